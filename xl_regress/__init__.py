@@ -1,0 +1,1 @@
+"""Accurate, honest regression for people who live in Excel."""

@@ -1,0 +1,1 @@
+"""Adding and refitting reports in a workbook, whether on disk or open in Excel."""

@@ -1,0 +1,1 @@
+"""A grid of cell values -> named, typed columns -> a design matrix."""

@@ -1,0 +1,231 @@
+"""A rectangle of cell values, held so that numbers stay in numpy."""
+
+import datetime as dt
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xl_regress.data.address import Box, Reference, cell_box
+
+# Excel's xlCVError numbers. Over COM an error cell is COM_ERROR_BASE plus its number.
+ERROR_NUMBERS = {
+    "#NULL!": 2000,
+    "#DIV/0!": 2007,
+    "#VALUE!": 2015,
+    "#REF!": 2023,
+    "#NAME?": 2029,
+    "#NUM!": 2036,
+    "#N/A": 2042,
+    "#GETTING_DATA": 2043,
+    "#SPILL!": 2045,
+    "#CONNECT!": 2046,
+    "#BLOCKED!": 2047,
+    "#UNKNOWN!": 2048,
+    "#FIELD!": 2049,
+    "#CALC!": 2050,
+    "#BUSY!": 2051,
+}
+COM_ERROR_BASE = -2146828288
+_ERROR_CODES = {COM_ERROR_BASE + number: code for code, number in ERROR_NUMBERS.items()}
+_CHUNK_CELLS = 8192
+
+Floats = NDArray[np.float64]
+Objects = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class CellError:
+    """An error value such as #N/A, as opposed to text that looks like one."""
+
+    code: str
+
+    def __str__(self) -> str:
+        return self.code
+
+
+def day_number(moment: dt.date | dt.time | dt.timedelta, date1904: bool = False) -> float:
+    """The number that Excel holds for a date, a time or a duration."""
+    day = dt.timedelta(days=1)
+    if isinstance(moment, dt.timedelta):
+        return moment / day
+    if isinstance(moment, dt.time):
+        return (dt.datetime.combine(dt.date.min, moment, None) - dt.datetime.min) / day
+    full = moment if isinstance(moment, dt.datetime) else dt.datetime.combine(moment, dt.time())
+    days = (full.replace(tzinfo=None) - dt.datetime(1899, 12, 30)) / day
+    if date1904:
+        return days - 1462
+    return days - 1 if 1 <= days < 61 else days  # Excel counts a 29 February 1900
+
+
+def _nothing() -> Sequence[Box]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells from (`top`, `left`) on. Arrays are indexed from 0, by column and then row.
+
+    `numbers` has every cell that Excel holds as a number, and NaN elsewhere. `others` has, for each
+    column with any, the cells that are not plain numbers (text, CellError, dates, booleans), and None
+    elsewhere.
+    """
+
+    numbers: Floats
+    others: dict[int, Objects]
+    sheet: str | None = None  # None when the cells lie on no sheet; `label` then names them
+    top: int = 1
+    left: int = 1
+    label: str = ""
+    date1904: bool = False
+    turned: bool = False  # rows and columns are swapped against the sheet
+    # Asked only when needed: formula cells with no stored value, and Excel tables' totals rows.
+    uncalculated: Callable[[], Sequence[Box]] = field(default=_nothing, compare=False)
+    totals: Callable[[], Sequence[Box]] = field(default=_nothing, compare=False)
+
+    @staticmethod
+    def from_rows(rows: Iterable[Sequence[Any]], height: int, width: int, **where: Any) -> "Grid":
+        """From `height` rows of `width` Python values. `where` sets the other fields.
+
+        A blank is None or "". An error is a CellError or the integer that COM gives for it.
+        """
+        grid = Grid(np.empty((width, height)), {}, **where)
+        remaining, step = iter(rows), max(1, _CHUNK_CELLS // max(width, 1))
+        for start in range(0, height if width else 0, step):
+            flat: list[Any] = []
+            for row in islice(remaining, step):
+                flat += row
+            grid._fill(start, flat)
+        return grid
+
+    def _fill(self, start: int, flat: list[Any]) -> None:
+        width = len(self.numbers)
+        rows = slice(start, start + len(flat) // width)
+        block = _plain_numbers(flat)
+        if block is not None:
+            self.numbers[:, rows] = block.reshape(-1, width).T
+            return
+        for column in range(width):
+            values = flat[column::width]
+            block = _plain_numbers(values)
+            if block is not None:
+                self.numbers[column, rows] = block
+            elif set(map(type, values)) == {str}:
+                self.numbers[column, rows] = np.nan
+                self._others(column)[rows] = [text or None for text in values]
+            else:
+                self._fill_mixed(column, start, values)
+
+    def _fill_mixed(self, column: int, start: int, values: list[Any]) -> None:
+        for index, value in enumerate(values):
+            if value is None:
+                values[index] = np.nan
+            elif type(value) is not float or value - value:  # not a finite float
+                values[index], other = _split(value, self.date1904)
+                if other is not None:
+                    self._others(column)[start + index] = other
+        self.numbers[column, start : start + len(values)] = values
+
+    def _others(self, column: int) -> Objects:
+        if column not in self.others:
+            self.others[column] = np.full(self.numbers.shape[1], None)
+        return self.others[column]
+
+    @property
+    def box(self) -> Box:
+        width, height = self.numbers.shape
+        return Box(self.top, self.left, self.top + height - 1, self.left + width - 1)
+
+    def value(self, row: int, column: int) -> Any:
+        """The cell at a sheet position: None, a float, text, a CellError, a date or a boolean."""
+        if not self.box.holds(row, column):
+            return None
+        others = self.others.get(column - self.left)
+        if others is not None and others[row - self.top] is not None:
+            return others[row - self.top]
+        number = float(self.numbers[column - self.left, row - self.top])
+        return None if number != number else number
+
+    def turn(self) -> "Grid":
+        """The same cells with rows and columns swapped, for data that runs along rows."""
+        grid = replace(
+            self, numbers=self.numbers.T, others={}, top=self.left, left=self.top, turned=not self.turned
+        )
+        for column, others in self.others.items():
+            for row in np.flatnonzero(present(others)).tolist():
+                grid._others(row)[column] = others[row]
+        return grid
+
+    def reference(self, box: Box) -> Reference:
+        return Reference(self.sheet, box.T if self.turned else box)
+
+    def place(self, row: int, column: int) -> str:
+        """A cell's name for a message."""
+        cell = self.reference(cell_box(row, column))
+        if self.sheet is not None or not self.label:
+            return str(cell)
+        width, height = self.numbers.shape[::-1] if self.turned else self.numbers.shape
+        parts = [f"row {cell.box.top}"] * (height > 1 or width == 1) + [f"column {cell.box.left}"] * (width > 1)
+        return f"{self.label} ({', '.join(parts)})"
+
+
+def present(others: Objects) -> NDArray[np.bool_]:
+    return np.not_equal(others, np.array(None))  # type: ignore[no-any-return]
+
+
+def _plain_numbers(values: list[Any]) -> Floats | None:
+    """The values as an array, if they are all ordinary numbers."""
+    try:
+        block = np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    except (struct.error, OverflowError):
+        return None
+    low, high = block.min(), block.max()
+    if not -np.inf < low <= high < np.inf:
+        return None
+    if low <= COM_ERROR_BASE + 2099 and any(map(_is_com_error, values)):
+        return None
+    maybe_boolean = np.flatnonzero((block == 0) | (block == 1)).tolist()
+    return None if bool in set(map(type, map(values.__getitem__, maybe_boolean))) else block
+
+
+def _is_com_error(value: Any) -> bool:
+    return type(value) is int and 2000 <= value - COM_ERROR_BASE < 2100
+
+
+def _split(value: Any, date1904: bool) -> tuple[float, Any]:
+    """A cell's entries in `numbers` and in `others`."""
+    if isinstance(value, str):
+        return np.nan, str(value) or None
+    if isinstance(value, bool | np.bool_):
+        return float(value), bool(value)
+    if isinstance(value, dt.date | dt.time | dt.timedelta):
+        return day_number(value, date1904), value
+    if _is_com_error(value):
+        return np.nan, CellError(_ERROR_CODES.get(value, "#UNKNOWN!"))
+    if isinstance(value, Number) and not isinstance(value, complex):
+        number = float(value)  # type: ignore[arg-type]
+        return (np.nan, CellError("#NUM!")) if abs(number) == np.inf else (number, None)
+    if type(value).__name__ == "CellError":  # ours or the file reader's
+        return np.nan, value if isinstance(value, CellError) else CellError(value.value)
+    return np.nan, str(value)
+
+
+def as_grid(values: Any, label: str) -> Grid:
+    """A cell function's argument (one value, a flat list or a list of rows) as a grid."""
+    if isinstance(values, Grid):
+        return values
+    if hasattr(values, "tolist"):
+        values = values.tolist()
+    if not isinstance(values, list | tuple):
+        values = [values]
+    if not values or not isinstance(values[0], list | tuple):
+        return Grid.from_rows([[value] for value in values], len(values), 1, label=label)
+    widths = set(map(len, values))
+    if len(widths) > 1:
+        values = [list(chain(row, [None] * (max(widths) - len(row)))) for row in values]
+    return Grid.from_rows(values, len(values), max(widths), label=label)

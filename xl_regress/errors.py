@@ -1,0 +1,28 @@
+"""What can go wrong. Each message gives the place, the value and the cure."""
+
+
+class RegressError(Exception):
+    """A fault that the user can mend. `code` is the Excel error that a cell function returns for it."""
+
+    def __init__(self, message: str, code: str = "#VALUE!") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class UsageError(RegressError):
+    """An option makes no sense, whatever the data."""
+
+
+class DataError(RegressError):
+    """The cells cannot be read as the model needs them."""
+
+
+class FitError(RegressError):
+    """The data was read, but does not support the model."""
+
+    def __init__(self, message: str, code: str = "#NUM!") -> None:
+        super().__init__(message, code)
+
+
+class FileError(RegressError):
+    """A file or workbook cannot be read or safely written."""

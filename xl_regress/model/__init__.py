@@ -1,0 +1,1 @@
+"""Columns and a spec -> a fitted model and its three tables."""

@@ -1,0 +1,1 @@
+"""A fitted model -> a plain description of sheets and sentences."""
