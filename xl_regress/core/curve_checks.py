@@ -1,0 +1,137 @@
+"""When the data shows no such curve, and how to say so."""
+
+import numpy as np
+
+from xl_regress.core.curve_sample import Array, Line, Sample
+from xl_regress.core.curve_search import Limit, Shape
+from xl_regress.core.curve_shapes import Logistic, Plateau
+from xl_regress.core.distributions import f_p
+from xl_regress.errors import FitError
+
+_CHANCE = 0.05
+_CLOSE_FIT = 0.9  # an R² that counts as a response even where too few rows are left for a test
+_TIE = 1e-3  # a gain in the sum of squares under this share of the residual variance is no gain
+_ROUNDING = 1e-28  # squared error in a y of size 1
+
+
+def check_data(name: str, kind: type[Shape], sample: Sample, x_name: str) -> None:
+    count = len(sample.x)
+    if count <= kind.size:
+        raise FitError(
+            f"The {name} curve needs at least {kind.size + 1} different values of {x_name}, and the data has "
+            f"{count}. Add more rates{', or try linear' if count > 1 else ''}."
+        )
+    if kind.from_zero and sample.x[0] < 0:
+        raise FitError(
+            f"This {name} curve starts where {x_name} is 0, so it cannot take {sample.x[0]:g}. "
+            "Leave out the negative values, or try quadratic, exponential or mitscherlich with an intercept."
+        )
+    if _flat_misfit(sample) + sample.scatter <= _ROUNDING * sample.weights.sum():
+        raise FitError(f"There is no response to {x_name}: every row has the same result. No curve applies.")
+
+
+def check_minimum(name: str, shape: Shape, theta: Array, misfit: float, sample: Sample, x_name: str) -> None:
+    """The best curve must beat a flat line, and lie clear of the edges of its search."""
+    if _p_against_flat(sample, misfit, shape.size) > _CHANCE and (
+        misfit + sample.scatter > (1 - _CLOSE_FIT) * (_flat_misfit(sample) + sample.scatter)
+    ):
+        raise _no_response(name, shape, sample, x_name)
+    tie = misfit + _TIE * _variance(shape, misfit, sample) + _ROUNDING * sample.weights.sum()
+    for limit, rival in shape.limits(theta):
+        if shape.fit(rival, sample).misfit <= tie:
+            raise _degenerate(limit, name, shape, x_name)
+    if isinstance(shape, Plateau) and shape.join(theta) >= sample.x[-1]:
+        raise FitError(
+            f"The response has not levelled off by the highest {x_name}, {sample.x[-1]:g}, so the join point "
+            f"of the {name} curve lies outside the data. Try quadratic or mitscherlich, or test higher rates."
+        )
+
+
+def check_parameters(
+    name: str, shape: Shape, coef: Array, gradient: Array, line: Line, sample: Sample, x_name: str
+) -> None:
+    """Each parameter must be a usable number, and a plateau far beyond the data must be more than a guess."""
+    sizes = np.abs(gradient).max(axis=0)
+    if not (np.isfinite(coef).all() and np.isfinite(sizes).all() and sizes.all()):
+        raise FitError(
+            f"The {name} curve's parameters are too large or too small to hold in a cell. "
+            f"Put {x_name} and the response in units that bring them nearer to 1."
+        )
+    if not shape.has_asymptote:
+        return
+    fitted = sample.y - line.residuals
+    remaining = np.abs(coef[0] / sample.unit - fitted).min()
+    if remaining > 3 * np.ptp(fitted):
+        # With the plateau's column last, the corner of R is its precision.
+        columns = (gradient / sizes * np.sqrt(sample.weights)[:, None])[:, ::-1]
+        root = np.asarray(np.linalg.qr(columns, mode="r"))
+        if remaining * abs(root[-1, -1]) * sizes[0] < 2 * _variance(shape, float(line.misfit), sample) ** 0.5:
+            raise _degenerate(Limit.UNBENT, name, shape, x_name)
+
+
+def _variance(shape: Shape, misfit: float, sample: Sample) -> float:
+    return (misfit + sample.scatter) / (sample.rows - shape.size)
+
+
+def _flat_misfit(sample: Sample) -> float:
+    return float(sample.sum_of_squares(sample.y - sample.mean(sample.y)))
+
+
+def _p_against_flat(sample: Sample, misfit: float, size: int) -> float:
+    df = sample.rows - size
+    if df < 1:
+        return 1.0
+    gain = max(_flat_misfit(sample) - misfit, 0.0)
+    return float(f_p(gain / (size - 1) * df / max(misfit + sample.scatter, 1e-100), size - 1, df))
+
+
+def _no_response(name: str, shape: Shape, sample: Sample, x_name: str) -> FitError:
+    """Tell a response that this curve cannot follow from none at all."""
+    root = np.sqrt(sample.weights)
+    u = (sample.x - sample.x[0]) / (sample.x[-1] - sample.x[0])
+    for size, other in ((2, "linear"), (3, "quadratic")):
+        design = np.vander(u, size) * root[:, None]
+        residuals = sample.y * root - design @ np.linalg.lstsq(design, sample.y * root)[0]
+        if _p_against_flat(sample, float(residuals @ residuals), size) > _CHANCE:
+            continue
+        if shape.from_zero and sample.x[0] == 0:
+            return FitError(
+                f"This {name} curve is 0 where {x_name} is 0, and fits the data no better than a flat line. "
+                f"Try mitscherlich with an intercept, or {other}."
+            )
+        return FitError(
+            f"The data changes with {x_name}, but does not show the shape of the {name} curve, which fits "
+            f"it no better than a flat line. Try {other}."
+        )
+    return FitError(
+        f"The data shows no clear response to {x_name}: the {name} curve fits no better than a flat line, "
+        "allowing for chance. Use the average, or try linear to see how large a response could be hidden."
+    )
+
+
+def _degenerate(limit: Limit, name: str, shape: Shape, x_name: str) -> FitError:
+    if limit is Limit.UNBENT:
+        where = "join point" if isinstance(shape, Plateau) else "plateau"
+        others = "exponential or linear" if isinstance(shape, Logistic) else "linear or quadratic"
+        return FitError(
+            f"The response does not level off within the data: it is nearly straight in {x_name}, or bends "
+            f"the wrong way, so the {where} of the {name} curve lies outside the data, if there is one. "
+            f"Try {others}, or test a wider range."
+        )
+    if limit is Limit.EARLY:
+        second = shape.x[shape.u > 0][0]
+        what = "its join point" if isinstance(shape, Plateau) else "how fast it bends"
+        return FitError(
+            f"The response is already level where {x_name} is {second:g}, so for the {name} curve the data "
+            f"cannot pin down {what}. Test rates between {shape.start:g} and {second:g}, "
+            f"or compare the rates with category({x_name})."
+        )
+    if limit is Limit.STEP:
+        return FitError(
+            f"The response jumps between neighbouring values of {x_name}, so the data cannot pin down how "
+            f"steep the {name} curve is. Test more rates near the jump, or try category({x_name})."
+        )
+    return FitError(
+        f"The best {name} curve follows only the highest or lowest {x_name} and is 0 elsewhere, so the data "
+        "does not have this shape. Check that row, or try linear or quadratic."
+    )

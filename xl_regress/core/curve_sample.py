@@ -1,0 +1,85 @@
+"""The data as a curve search sees it: one weighted mean of y for each value of x."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+_BINS = 128
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`x` ascends. `y` is in multiples of `unit`, so that its squares neither overflow nor vanish.
+
+    `scatter` is the sum of squares around the means, which no curve can explain.
+    """
+
+    x: Array
+    y: Array
+    weights: Array
+    scatter: float
+    rows: int
+    unit: float
+
+    @staticmethod
+    def of(x: Array, y: Array, weights: Array | None) -> "Sample":
+        unit = float(np.abs(y).max(initial=0)) or 1.0
+        weights = np.ones(len(x)) if weights is None else weights / weights.max(initial=0)
+        distinct, group = np.unique(x, return_inverse=True)
+        total, means = _pool(group, weights, y / unit)
+        scatter = float(weights @ (y / unit - means[group]) ** 2)
+        return Sample(distinct, means, total, scatter, len(x), unit)
+
+    def binned(self, curve: Array | None = None) -> "Sample":
+        """At most 256 points that rank curves as the whole sample does.
+
+        With `curve`, a fit's values at `x`, only the residuals are averaged, so no bend is flattened.
+        """
+        count = len(self.x)
+        if count <= 2 * _BINS:
+            return self
+        by_rank = np.arange(count) * _BINS // count
+        by_width = ((self.x - self.x[0]) / (self.x[-1] - self.x[0]) * (_BINS - 1)).astype(np.intp)
+        group = np.cumsum(np.diff(by_rank + by_width, prepend=0) > 0)
+        total, x = _pool(group, self.weights, self.x)
+        _, y = _pool(group, self.weights, self.y if curve is None else self.y - curve)
+        if curve is not None:
+            y += np.interp(x, self.x, curve)
+        return Sample(x, y, total, self.scatter, self.rows, self.unit)
+
+    def mean(self, values: Array) -> Array:
+        return np.asarray(values @ self.weights / self.weights.sum())
+
+    def sum_of_squares(self, values: Array) -> Array:
+        return np.asarray((values * values) @ self.weights)
+
+    def regress(self, basis: Array, offset: bool) -> "Line":
+        """Least squares of y on each row of `basis`, with a constant if `offset`."""
+        y_mean = self.mean(self.y) if offset else np.zeros(())
+        basis_mean = self.mean(basis) if offset else np.zeros(())
+        y = self.y - y_mean
+        if offset:
+            basis = basis - basis_mean[..., None]
+        spread = np.maximum(self.sum_of_squares(basis), 1e-300)
+        height = basis @ (self.weights * y) / spread
+        residuals = y - height[..., None] * basis
+        return Line(y_mean - height * basis_mean, height, spread, residuals, self.sum_of_squares(residuals))
+
+
+@dataclass(frozen=True)
+class Line:
+    """y = offset + height × basis. Changing the height by d adds d² × spread to the misfit."""
+
+    offset: Array
+    height: Array
+    spread: Array
+    residuals: Array
+    misfit: Array
+
+
+def _pool(group: NDArray[np.intp], weights: Array, values: Array) -> tuple[Array, Array]:
+    total = np.bincount(group, weights).astype(np.float64, copy=False)
+    return total, np.bincount(group, weights * values) / total

@@ -1,0 +1,137 @@
+"""The simplex method for quantile regression: from one exact fit through p rows to a better one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xl_regress.errors import FitError
+
+Array = NDArray[np.float64]
+
+_FLAT = 1e-12  # a slope under this share of its largest possible size is rounding
+_NUDGE = 1e-60
+
+
+class Simplex:
+    """Minimises the weighted check loss of y - design @ coef. The largest |y| should be near 1.
+
+    A vertex is a fit through the p rows of `basis`. Each step frees the row with the steepest descent and
+    follows that edge to its lowest point, past any number of rows. Directions are worked out in orthonormal
+    coordinates, `q = design @ to_coef`, so the scale and correlation of the columns do not matter.
+    """
+
+    def __init__(self, design: Array, y: Array, level: float, weights: Array) -> None:
+        self.design, self.y, self.level, self.weights = design, y, level, weights
+        self.to_coef = np.linalg.inv(np.linalg.qr(design, mode="r"))
+        self.q = np.asfortranarray(design @ self.to_coef)
+        self.basis = np.full(design.shape[1], -1)  # -1: not yet tied to a row
+        self._edges = np.eye(design.shape[1])
+        self._residuals = y - self.q @ (y @ self.q)
+        self._pull = weights * (level - (self._residuals < 0))  # the loss's slope in each residual
+        self._flat = _FLAT * float(np.linalg.norm(weights))
+        self._tilt = np.zeros(design.shape[1])
+        self._nudges = _NUDGE * (1 + np.sin(np.arange(1.0, len(y) + 1) ** 2) / 2)
+
+    def solve(self) -> Array:
+        """The coefficients at the minimum, confirmed on residuals computed afresh."""
+        for attempt in range(20):
+            if not self._descend() and attempt:
+                return self._coef()
+            residuals = self.residuals(self._coef())
+            # A row on the fit keeps the side that it has, and its place in the order of such rows.
+            kept = self._residuals * (_NUDGE / (np.abs(self._residuals[residuals == 0]).max() or 1.0))
+            self._residuals = np.where(residuals == 0, kept, residuals)
+            self._pull = np.where(residuals == 0, self._pull, self.weights * (self.level - (residuals < 0)))
+            self._edges = np.linalg.inv(self.q[self.basis])
+        raise _unsettled()
+
+    def residuals(self, coef: Array) -> Array:
+        """Exactly 0 for each row that is on the fit but for rounding."""
+        residuals = self.y - self.design @ coef
+        residuals[self.basis] = 0
+        residuals[np.abs(residuals) <= 1e-14 * (np.abs(self.design) @ np.abs(coef))] = 0
+        return residuals
+
+    def is_unique(self) -> bool:
+        """After `solve`: whether a slight tilt along the level edges leaves the minimum where it is.
+
+        A level edge alone proves nothing, as other rows on the fit may block it. This may move the vertex.
+        """
+        slopes, lengths = self._slopes()
+        level = slopes < self._flat * lengths
+        if not level.any():
+            return True
+        on_fit = self.residuals(self._coef()) == 0
+        self._tilt = (1e3 * self._flat * lengths * (1.0 * level[0] - level[1])) @ self.q[self.basis]
+        self._descend()
+        return bool(on_fit[self.basis].all())
+
+    def _coef(self) -> Array:
+        rows, y = self.design[self.basis], self.y[self.basis]
+        coef = np.linalg.solve(rows, y)
+        return np.asarray(coef + np.linalg.solve(rows, y - rows @ coef))
+
+    def _slopes(self) -> tuple[Array, Array]:
+        """The loss's slopes on raising, then lowering, the fit at each basis row, and the edges' lengths."""
+        pull = (self._pull @ self.q + self._tilt) @ self._edges
+        own = np.where(self.basis < 0, 0, self.weights[self.basis])
+        slopes = np.stack(((1 - self.level) * own - pull, self.level * own + pull))
+        return slopes, np.linalg.norm(self._edges, axis=0)
+
+    def _descend(self) -> int:
+        """Step until no edge leads down, and return the number of steps."""
+        for steps in range(1000 + 200 * len(self.basis)):
+            slopes, lengths = self._slopes()
+            steepness = slopes / lengths
+            if (loose := self.basis < 0).any():
+                steepness[:, ~loose] = np.inf
+            elif steepness.min() >= -self._flat:
+                return steps
+            lowering, slot = divmod(int(steepness.argmin()), len(self.basis))
+            self._step(slot, -1 if lowering else 1, -slopes[lowering, slot] - self._flat * lengths[slot] / 2)
+        raise _unsettled()
+
+    def _step(self, slot: int, sign: int, descent: float) -> None:
+        edge = self._edges[:, slot].copy()
+        change = self.q @ (sign * edge)
+        held = self.basis[self.basis >= 0]
+        change[held] = 0
+        # Moving tied rows off the fit, by different amounts far below rounding, rules out cycling.
+        tied = np.flatnonzero(self._residuals == 0)
+        self._residuals[tied] = np.copysign(self._nudges[tied], self._pull[tied])
+        passed, row = self._line_search(change, descent, 1e-13 * float(np.linalg.norm(edge)))
+        distance = self._residuals[row] / change[row]
+        self._residuals -= distance * change
+        self._pull[passed] = self.weights[passed] * (self.level - (change[passed] > 0))
+        self._residuals[passed] = np.copysign(self._residuals[passed], self._pull[passed])
+        self._residuals[held] = self._residuals[row] = self._pull[row] = 0
+        if (freed := self.basis[slot]) >= 0:
+            self._residuals[freed] = -sign * distance
+            self._pull[freed] = self.weights[freed] * (self.level - (sign > 0))
+        self.basis[slot] = row
+        pivots = self.q[row] @ self._edges
+        self._edges -= np.outer(edge, pivots / pivots[slot])
+        self._edges[:, slot] = edge / pivots[slot]
+
+    def _line_search(self, change: Array, descent: float, noise: float) -> tuple[NDArray[np.intp], int]:
+        """The rows that the fit passes on the way down an edge, and the row at the bottom."""
+        nearness = np.abs(change / self._residuals)
+        ahead = np.flatnonzero((change * self._pull > 0) & (np.abs(change) > noise))
+        nearness = nearness[ahead]
+        count = 512
+        while len(ahead):
+            # Only the nearest rows are sorted: most steps are short.
+            some = np.argpartition(-nearness, count)[:count] if count < len(ahead) else np.arange(len(ahead))
+            rows = ahead[some[np.argsort(-nearness[some])]]
+            stop = int(np.searchsorted(np.cumsum(self.weights[rows] * np.abs(change[rows])), descent))
+            if stop < len(rows) or count >= len(ahead):
+                stop = min(stop, len(rows) - 1)
+                return rows[:stop], int(rows[stop])
+            count *= 16
+        raise _unsettled()
+
+
+def _unsettled() -> FitError:
+    return FitError(
+        "The quantile fit did not settle, because some terms are nearly copies of others. "
+        "Drop a term, or lower the degree."
+    )
