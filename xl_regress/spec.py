@@ -73,6 +73,18 @@ def confidence_level(value: object) -> float:
     return level if level < 1 else round(level / 100, 14)
 
 
+def price_ratio(value: object) -> float:
+    """A ratio written as a number, or as two prices such as "0.11/1.15"."""
+    top, _, bottom = str(value).replace(",", ".").partition("/")
+    try:
+        ratio = float(top) / float(bottom or 1)
+    except (ValueError, ZeroDivisionError):
+        ratio = math.nan
+    if not 0 <= ratio < math.inf:
+        raise UsageError(f'The price ratio "{value}" must be the input\'s price over the crop\'s: 0 or more.')
+    return ratio
+
+
 def switch(value: object, name: str, default: bool) -> bool:
     """A yes-or-no option as typed in a cell; a blank gives the default."""
     if isinstance(value, int | float):
@@ -111,5 +123,3 @@ class Spec:
             raise UsageError("A model needs a y column and at least one x column.")
         if self.robust and self.kind.family is Family.QUANTILE:
             raise UsageError("A quantile model's standard errors already allow unequal spread. Drop robust.")
-        if self.price_ratio is not None and not 0 <= self.price_ratio < math.inf:
-            raise UsageError("The price ratio is the input's price over the crop's, so it is 0 or more.")

@@ -9,6 +9,7 @@ from xl_regress.data.address import Box
 from xl_regress.data.grid import CellError
 
 STALE = "Data changed since this fit"
+NAME_PREFIX = "xlreg_"
 CHART_PREFIX = "xl-regress chart "
 
 # Text is always text, even when it starts with "=" or looks like a number. Numbers are finite.
@@ -75,7 +76,7 @@ class Mark(Enum):
 
 
 class Series(NamedTuple):
-    """`x` and `y` are cells on the chart's own sheet."""
+    """`x` and `y` are cells on the chart's own sheet. A series with no name stays out of the legend."""
 
     name: str
     x: Box
@@ -114,6 +115,7 @@ class Sheet:
     charts: list[Chart] = field(default_factory=list)
     heights: dict[int, float] = field(default_factory=dict)  # points
     names: dict[str, str] = field(default_factory=dict)  # hidden names local to the sheet -> formula, no "="
+    inputs: dict[str, Box] = field(default_factory=dict)  # cells for the user to type in, by label
     print_area: Box | None = None
     # These are set when the sheet is first made; after that they are the user's to change.
     widths: dict[int, float] = field(default_factory=dict)  # characters

@@ -1,0 +1,1 @@
+"""What the cell functions do: arguments -> a fit -> cell values."""

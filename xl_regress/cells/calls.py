@@ -1,0 +1,127 @@
+"""Each cell function's result, as a view of the fit."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from xl_regress.cells.arguments import areas, option
+from xl_regress.cells.arguments import fitted as fitted
+from xl_regress.cells.results import MOST_LETTERS, Ready, cells
+from xl_regress.core.inference import Undefined
+from xl_regress.data.points import read_points
+from xl_regress.data.strip import Strip
+from xl_regress.data.text import is_word, key, shown
+from xl_regress.errors import DataError, RegressError, UsageError
+from xl_regress.model.best_rate import BestRate, best_rate
+from xl_regress.model.findings import Findings
+from xl_regress.model.fitted import Model
+from xl_regress.model.prediction import Interval, predict
+from xl_regress.report import tables, toolpak
+from xl_regress.report.main_sheet import summary_notes
+from xl_regress.report.meaning import outside_words
+from xl_regress.report.notes import left_out_line
+from xl_regress.report.sheet import Sheet
+from xl_regress.report.terminal import explanation
+from xl_regress.spec import price_ratio
+
+Rows = list[list[Any]]
+
+
+def slopes(model: Model) -> Any:
+    row = [term.coef for term in model.terms[model.spec.intercept :]]
+    return [row] if len(row) > 1 else row[0]
+
+
+def _summary(findings: Findings) -> Rows:
+    sheet, data = Sheet(""), findings.data
+    notes = summary_notes(findings.model, left_out_line(data.left_out, data.row_word))
+    last = toolpak.put_summary(sheet, findings.model, notes)
+    rows: Rows = [[None] * toolpak.WIDTH for _ in range(last)]
+    for (row, column), cell in sheet.cells.items():
+        rows[row - 1][column - 1] = cell.value
+    return rows
+
+
+def _coefficients(findings: Findings) -> Rows:
+    table = tables.coefficients(findings.model)
+    return [list(table.header), *map(list, table.rows)]
+
+
+def _residuals(findings: Findings) -> Rows:
+    names, columns = zip(*toolpak.residual_columns(findings.model), strict=True)
+    lists = [column.tolist() if isinstance(column, np.ndarray) else cells(column) for column in columns]
+    return Ready([cells(names), *map(list, zip(*lists, strict=True))])
+
+
+def _diagnostics(findings: Findings) -> Rows:
+    first, *more = tables.checks(findings), tables.vifs(findings.model), tables.influential(findings)
+    rows: Rows = [list(first.header), *map(list, first.rows)]
+    for table in more:
+        rows += [[], [table.title], list(table.header), *map(list, table.rows)] if table.rows else []
+    return rows
+
+
+_OUTPUTS = {"summary": _summary, "coefficients": _coefficients, "residuals": _residuals, "diagnostics": _diagnostics}
+
+
+def block(findings: Findings, output: Any) -> Rows:
+    name = key(str(option(output, "output", "summary")))
+    if name not in _OUTPUTS:
+        raise UsageError(f"output must be one of: {', '.join(_OUTPUTS)}.")
+    return _OUTPUTS[name](findings)
+
+
+def _new_strips(model: Model, new_x: Any) -> tuple[list[Strip], bool, bool]:
+    """A strip for each predictor; whether they had headers; and whether the points run across."""
+    grids, x = areas(new_x, "new_x"), model.data.x
+    down, across = (sum(grid.numbers.shape[axis] for grid in grids) == len(x) for axis in (0, 1))
+    turn = across and (not down or model.data.y.strip.grid.turned)
+    grids = [grid.turn() for grid in grids] if turn else grids
+    if not (down or across) or len({grid.box.height for grid in grids}) > 1:
+        raise DataError(f"new_x must have {len(x)} columns, like known_x.", "#REF!")
+    strips = [Strip(g, c, g.top, g.box.height, "") for g in grids for c in range(g.left, g.box.right + 1)]
+    count = max(len(s.filled) - int(s.filled[::-1].argmax()) if s.filled.any() else 1 for s in strips)
+    if strips[0].count - count > 1000:  # whole columns; in a smaller range every row keeps its answer
+        strips = [strip.cut(0, count) for strip in strips]
+    heads = {key(shown(strip.value(0))): strip for strip in strips}
+    numeric = [strip for strip, column in zip(strips, x.values(), strict=True) if column.levels is None]
+    named = set(heads) == set(map(key, x))
+    if strips[0].count > 1 and (named or (numeric and all(is_word(strip.value(0)) for strip in numeric) and not model.data.y.strip.labelled)):
+        return [(heads[key(n)] if named else s).cut(1, s.count) for n, s in zip(x, strips, strict=True)], True, turn
+    return strips, False, turn
+
+
+def predictions(model: Model, new_x: Any, interval: Any) -> Any:
+    """A header in `new_x` gets a header back, so that each answer stays beside its row."""
+    limits = option(interval, "interval")
+    wanted = Interval.parse(limits) if limits else Interval.MEAN
+    strips, headed, across = _new_strips(model, new_x)
+    found = predict(model, read_points(model.data.x, strips), wanted)
+    rows: Rows = found.rows() if limits else found.value[:, None].tolist()
+    for index in range(len(rows)) if isinstance(found.limits, Undefined) and limits else found.refusals:
+        rows[index] = cells(rows[index] if limits else [Undefined(*found.refusals[index])])
+    if headed:
+        header = [f"Predicted {model.data.y.name}", *tables.limit_labels(model.spec.confidence), "Status"]
+        rows.insert(0, cells(header[: len(rows[0])]))
+    if not limits and len(rows) == 1:
+        return rows[0][0]
+    return Ready([[row[0] for row in rows]] if across and not limits else rows)
+
+
+def explained(known_y: Any, known_x: Any, const: Any, model: Any) -> Rows:
+    try:
+        sentences = explanation(fitted(known_y, known_x, const, model))
+    except RegressError as error:
+        sentences = [str(error)]
+    return [[line] for text in sentences for line in textwrap.wrap(text, MOST_LETTERS)]
+
+
+def optimum(known_y: Any, known_x: Any, ratio: Any, model: Any, confidence: Any) -> Rows:
+    price = price_ratio(option(ratio, "price_ratio"))
+    fit = fitted(known_y, known_x, None, option(model, "model", "quadratic"), confidence).model
+    best = best_rate(fit, price)
+    row = tables.optimum_cells(best)
+    if isinstance(best, BestRate) and not best.inside_data:
+        row[0], row[3] = Undefined("", "#N/A"), f"the best rate lies {outside_words(best)}"
+    return [row]

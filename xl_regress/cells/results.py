@@ -1,0 +1,43 @@
+"""Results as the values that a cell can take."""
+
+import math
+from typing import Any
+
+from xl_regress.core.inference import Undefined
+from xl_regress.data.grid import CellError
+
+MOST_LETTERS = 255  # a longer text in an array turns the whole result into #VALUE!
+
+
+class ErrorText(str):
+    """An Excel error, such as "#N/A", as opposed to text that looks like one."""
+
+
+class Ready(list[list[Any]]):
+    """Rows that hold cell values already."""
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else ErrorText("#NUM!")
+    if isinstance(value, Undefined | CellError):
+        return ErrorText(value.code)
+    if isinstance(value, str) and len(value) > MOST_LETTERS:
+        return value[: MOST_LETTERS - 1] + "…"
+    return "" if value is None else value
+
+
+def cells(row: Any) -> list[Any]:
+    return list(map(_cell, row))
+
+
+def for_excel(result: Any) -> Any:
+    """One value, or rows of equal length."""
+    if not isinstance(result, list):
+        return _cell(result)
+    if isinstance(result, Ready):
+        rows = list(result)
+    else:
+        width = max(map(len, result))
+        rows = [cells(row) + [""] * (width - len(row)) for row in result]
+    return rows

@@ -1,0 +1,151 @@
+"""Tests of a fit's assumptions, and each row's influence.
+
+They take the fit's orthonormal coordinates and its residuals, both already times the root of any weights.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from xl_regress.core.distributions import chi2_p, f_p, normal_cdf, normal_quantile
+from xl_regress.core.inference import FULL_LEVERAGE
+from xl_regress.core.least_squares import lengths
+from xl_regress.core.twofold import Floats
+
+_SHAPIRO_MOST = 5000
+
+
+class Test(NamedTuple):
+    statistic: float
+    p: float
+    size: float  # how much it matters, whatever the number of rows; each test says what it is
+
+
+class Influence(NamedTuple):
+    """Per row. NaN where a row alone decides a coefficient, or the others fit exactly."""
+
+    leverage: Floats
+    studentised: Floats
+    cook: Floats
+
+
+def influence(coordinates: Floats, residuals: Floats) -> Influence:
+    rank, n = coordinates.shape
+    leverage = np.minimum(np.einsum("ij,ij->j", coordinates, coordinates), 1)
+    free = np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage)
+    sse = float(residuals @ residuals)
+    share = residuals**2 / free / (sse or np.nan)
+    rest = np.where(share < 1 - 1e-12, 1 - share, np.nan) if n - rank > 1 else np.nan
+    studentised = np.sign(residuals) * np.sqrt(share / rest * max(n - rank - 1, 0))
+    return Influence(leverage, studentised, share * (n - rank) / rank * leverage / free)
+
+
+def standardised(values: Floats, centre: bool = True) -> Floats:
+    centred = values - values.mean() if centre else values
+    return centred / (np.abs(centred).max() or 1)  # type: ignore[no-any-return]
+
+
+def _new_part(coordinates: Floats, extra: Floats) -> Floats:
+    """Each extra column less its projection, scaled to length 1; zeros where nothing is left."""
+    rest = extra - (extra @ coordinates.T) @ coordinates
+    left, whole = np.einsum("ij,ij->i", rest, rest), np.einsum("ij,ij->i", extra, extra)
+    rest /= np.sqrt(np.where(left > 1e-14 * whole, left, np.inf))[:, None]
+    return rest
+
+
+def _f_test(explained: float, added: int, coordinates: Floats, residuals: Floats) -> Test | None:
+    df = len(residuals) - len(coordinates) - added
+    if not added or df < 1:
+        return None
+    share = min(explained / float(residuals @ residuals), 1 - 1e-16)
+    f = share / added / ((1 - share) / df)
+    return Test(f, float(f_p(f, added, df)), share)
+
+
+def each_added(coordinates: Floats, residuals: Floats, extra: Floats) -> list[Test | None]:
+    """An F test for adding each extra column alone. Size: the share of the scatter that it removes."""
+    rest = _new_part(coordinates, extra)
+    gains, new = ((rest @ residuals) ** 2).tolist(), rest.any(axis=1).tolist()
+    return [_f_test(gain, added, coordinates, residuals) for gain, added in zip(gains, new, strict=True)]
+
+
+def all_added(coordinates: Floats, residuals: Floats, extra: Floats) -> Test | None:
+    """An F test for adding the extra columns together."""
+    rest = _new_part(coordinates, extra)
+    values, vectors = np.linalg.eigh(rest @ rest.T)
+    real = values > 1e-10
+    gain = ((rest @ residuals @ vectors)[real] ** 2 / values[real]).sum()
+    return _f_test(float(gain), int(real.sum()), coordinates, residuals)
+
+
+def breusch_pagan(axes: Floats, residuals: Floats) -> Test | None:
+    """Koenker's form, along orthonormal centred `axes`. Size: the variance's own relative deviation."""
+    squares = residuals**2 / np.mean(residuals**2) - 1
+    total, n = float(squares @ squares), len(residuals)
+    if total < 1e-12 * n:
+        return None
+    explained = float(((axes @ squares) ** 2).sum())
+    return Test(n * explained / total, chi2_p(n * explained / total, len(axes)), (explained / n) ** 0.5)
+
+
+def durbin_watson(coordinates: Floats, residuals: Floats) -> Test:
+    """Two-sided, from the statistic's exact mean and variance. Size: the neighbours' correlation."""
+    rank, n = coordinates.shape
+    steps = np.diff(coordinates)
+    gram = steps @ steps.T
+    # The squared length of D'D times the coordinates, where D takes differences.
+    bends = 2 * gram.trace() - 2 * np.einsum("ij,ij->", steps[:, 1:], steps[:, :-1])
+    first = 2 * (n - 1) - gram.trace()
+    second = 2 * (3 * n - 4) - 2 * bends + (gram * gram).sum()
+    mean = first / (n - rank)
+    variance = 2 * (second - first * mean) / ((n - rank) * (n - rank + 2))
+    statistic = float((np.diff(residuals) ** 2).sum() / (residuals @ residuals))
+    p = 2 * float(normal_cdf(-abs(statistic - mean) / max(variance, 1e-12) ** 0.5))
+    return Test(statistic, p, float(mean - statistic) / 2)
+
+
+def normal_scores(ranks: Floats, n: int) -> Floats:
+    """Where the values of these ranks (from 0) would lie in a normal sample of `n`."""
+    return normal_quantile((ranks + 0.625) / (n + 0.25))  # type: ignore[no-any-return]
+
+
+def evenly(n: int, most: int) -> np.ndarray:
+    """Up to `most` evenly spaced positions among `n`, the first and last included."""
+    return np.arange(n) if n <= most else np.arange(most) * (n - 1) // (most - 1)
+
+
+def shapiro_wilk(residuals: Floats) -> Test:
+    """Royston's algorithm AS R94, for 6 or more values; beyond 5,000, on a sample. Size: 1 - W."""
+    values = np.sort(residuals[evenly(len(residuals), _SHAPIRO_MOST)])
+    n = len(values)
+    scores = normal_scores(np.arange(n, dtype=float), n)
+    ends = scores[-2:] / np.linalg.norm(scores) + [
+        np.polyval([-3.582633, 5.682633, -1.752461, -0.293762, 0.042981, 0], n**-0.5),
+        np.polyval([-2.706056, 4.434685, -2.071190, -0.147981, 0.221157, 0], n**-0.5),
+    ]
+    middle = scores[2:-2] * ((1 - 2 * ends @ ends) / (scores[2:-2] @ scores[2:-2])) ** 0.5
+    values = standardised(values)
+    along = np.concatenate([-ends[::-1], middle, ends]) @ values
+    gap = max(float(1 - along**2 / (values @ values)), 1e-16) if values.any() else 1e-16
+    if n <= 11:
+        score = -np.log(max(0.459 * n - 2.273 - np.log(gap), 1e-300))
+        mean = np.polyval([-0.0006714, 0.025054, -0.39978, 0.544], n)
+        log_sd = np.polyval([-0.0020322, 0.062767, -0.77857, 1.3822], n)
+    else:
+        score = np.log(gap)
+        mean = np.polyval([0.0038915, -0.083751, -0.31082, -1.5861], np.log(n))
+        log_sd = np.polyval([0.0030302, -0.082676, -0.4803], np.log(n))
+    return Test(1 - gap, float(normal_cdf((mean - score) / np.exp(log_sd))), gap)
+
+
+def inflation(whiten: Floats, groups: Sequence[Sequence[int]]) -> list[float]:
+    """Fox and Monette's generalised VIF for each group of the centred columns that `whiten` whitens."""
+    scaled = whiten / lengths(whiten.T)
+    columns = np.linalg.inv(scaled)
+    return [float(np.exp(_log_volume(scaled[:, group]) + _log_volume(columns[group].T))) for group in groups]
+
+
+def _log_volume(vectors: Floats) -> float:
+    """The log determinant of the columns' Gram matrix."""
+    return 2 * float(np.log(np.abs(np.linalg.qr(vectors, mode="r").diagonal())).sum())

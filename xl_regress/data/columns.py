@@ -1,0 +1,194 @@
+"""Strips -> typed columns, by the rule for cells."""
+
+import datetime as dt
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from xl_regress.data.grid import Floats, day_number
+from xl_regress.data.strip import Strip
+from xl_regress.data.text import (
+    Reading,
+    error_code,
+    is_missing,
+    is_unit,
+    key,
+    plain_numbers,
+    read_together,
+    readings,
+    shown,
+)
+from xl_regress.errors import DataError
+
+MAX_CATEGORIES = 200
+
+
+@dataclass(frozen=True)
+class Column:
+    """A variable. For categories, `values` are positions in `levels`. NaN is a missing value."""
+
+    name: str
+    values: Floats
+    strip: Strip
+    levels: tuple[str, ...] | None = None
+    unit: str = ""
+    is_date: bool = False
+    note: str | None = None
+
+    def take(self, rows: Any) -> "Column":
+        """These rows, keeping only the categories that occur in them."""
+        values = self.values[rows]
+        if self.levels is None:
+            return replace(self, values=values)
+        codes, positions = np.unique(values, return_inverse=True)
+        levels = tuple(self.levels[int(code)] for code in codes)
+        return replace(self, values=positions.astype(float), levels=levels)
+
+    def show(self, value: float, digits: int = 10) -> str:
+        """A value as the user knows it: a category's name, a date or a number."""
+        if self.levels is not None:
+            return self.levels[int(value)]
+        if self.is_date and 61 <= value < 2_900_000:
+            epoch = dt.datetime(1899, 12, 30) + dt.timedelta(days=1462 * self.strip.grid.date1904)
+            return shown(epoch + dt.timedelta(seconds=round(value * 86400)))
+        return shown(float(f"{value:.{digits}g}") if abs(value) < 10**digits else float(round(value)))
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """The name and the unit for a sentence: "Yield (q/ha)" gives "Yield" and "q/ha"."""
+        match = re.fullmatch(r"(.+?) ?[(\[](.+)[)\]]", self.name)
+        if match and is_unit(match[2]):
+            return match[1], match[2]
+        return self.name, "day" if self.is_date else self.unit
+
+
+class Parsed:
+    """A strip with its text read as numbers where it can be."""
+
+    def __init__(self, strip: Strip, hints: frozenset[str] = frozenset()) -> None:
+        self.strip, self.numbers = strip, strip.numbers
+        self.words: list[Any] = strip.others[strip.wordy].tolist() if len(strip.wordy) else []
+        self.reading = Reading({}, set())
+        if not self.words:
+            return
+        self.numbers = strip.numbers.copy()
+        texts = [word for word in dict.fromkeys(self.words) if isinstance(word, str)]
+        if plain := plain_numbers(texts, hints):
+            self.reading = Reading(dict(zip(texts, plain[0], strict=True)), plain[1])
+        else:
+            self.reading = read_together(texts, hints)
+        known = {
+            text: value if isinstance(value, float) else day_number(value, strip.grid.date1904)
+            for text, value in self.reading.values.items()
+        }
+        if known:
+            self.numbers[strip.wordy] = [known.get(word, np.nan) for word in self.words]
+
+    def first_cells(self, live: np.ndarray) -> dict[Any, int]:
+        """Each distinct text or error in the live rows, and where it first is, in order."""
+        first: dict[Any, int] = {}
+        at = self.strip.wordy
+        for index, word, counts in zip(at.tolist(), self.words, live[at].tolist(), strict=True):
+            if counts:
+                first.setdefault(word, index)
+        return first
+
+
+def parse(strips: list[Strip], hints: frozenset[str] = frozenset()) -> list[Parsed]:
+    """A column that could be read two ways follows the convention that the other used columns show."""
+    parsed = [Parsed(strip) for strip in strips]
+    hints = hints.union(*(column.reading.proven for column in parsed))
+    return [Parsed(column.strip, hints) if column.reading.doubt and hints else column for column in parsed]
+
+
+def clipped(text: object) -> str:
+    whole = shown(text)
+    return whole if len(whole) <= 40 else whole[:39] + "…"
+
+
+def stop_at_errors(strip: Strip, cells: dict[Any, int]) -> None:
+    for word, index in cells.items():
+        if code := error_code(word):
+            raise DataError(f"{strip.place(index)} holds the error {code}. Correct or clear that cell.", code)
+
+
+def typed(parsed: Parsed, live: np.ndarray, role: str | None) -> Column:
+    """Numbers or categories, judged on the `live` rows. A `role` such as "y" names what must be numbers."""
+    strip, reading = parsed.strip, parsed.reading
+    cells = parsed.first_cells(live)
+    stop_at_errors(strip, cells)
+    unread = [word for word in cells if word not in reading.values and not is_missing(word)]
+    counted = ~np.isnan(parsed.numbers) & live
+    names = [word for word in unread if not readings(word)] if reading.doubt else unread
+    if unread and not names and reading.doubt:
+        text, why = reading.doubt
+        raise DataError(
+            f'{strip.place(cells.get(text, cells[unread[0]]))} holds the text "{clipped(text)}", {why}. '
+            f'Write "{strip.name}" in one clear way: as true numbers or dates, or like 1234.5 and 2024-01-31.'
+        )
+    if names and (counted.any() or len(names) < len(unread)):
+        raise _mixed(parsed, cells[names[0]], counted, live, role)
+    if names and role:
+        raise DataError(
+            f'"{strip.name}" is text, such as "{clipped(names[0])}" in {strip.place(cells[names[0]])}, '
+            f"but {role} must be numbers."
+        )
+    if names:
+        return categories(parsed, live, MAX_CATEGORIES)
+    first = strip.value(int(counted.argmax()))
+    is_date = isinstance(reading.values.get(first, first), dt.date)
+    return Column(strip.name, parsed.numbers, strip, is_date=is_date)
+
+
+def _mixed(parsed: Parsed, word_at: int, counted: np.ndarray, live: np.ndarray, role: str | None) -> DataError:
+    strip = parsed.strip
+    words = int((strip.filled & live & ~counted).sum())
+    if role or words <= counted.sum() or not counted.any():
+        at, rest = word_at, "numbers"
+    else:
+        at, rest = int(counted.argmax()), "text"
+    other = "" if role else f" If they are all names of groups, use category({strip.name})."
+    return DataError(
+        f'{strip.place(at)} holds "{clipped(strip.value(at))}", but the rest of "{strip.name}" is {rest}. '
+        f"Correct or clear that cell.{other if words > 1 and strip.grid.sheet else ''}"
+    )
+
+
+def category_key(value: Any) -> tuple[bool, float, str]:
+    """Sorts numbers by value, then names by the alphabet. The number 1 and the text "1" are one category."""
+    name = key(shown(value))
+    if re.fullmatch(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]\d+)?", name):
+        return False, float(name), "" if len(name) < 16 else name
+    return True, 0.0, name
+
+
+def categories(parsed: Parsed, live: np.ndarray, most: int | None) -> Column:
+    """Each distinct value as a category, with a note if several spellings were taken as one."""
+    strip = parsed.strip
+    stop_at_errors(strip, parsed.first_cells(live))
+    rows = np.flatnonzero(strip.filled & live)
+    others, numbers = strip.others[rows].tolist(), strip.numbers[rows].tolist()
+    # Booleans become words here, since True and 1.0 are equal as keys.
+    cells = [n if o is None else shown(o) if type(o) is bool else o for o, n in zip(others, numbers, strict=True)]
+    spellings: dict[tuple[bool, float, str], list[Any]] = {}
+    for cell, _ in Counter(cells).most_common():
+        if not is_missing(cell):
+            spellings.setdefault(category_key(cell), []).append(cell)
+        if most and len(spellings) > most:
+            raise DataError(
+                f'"{strip.name}" has more than {most} categories, which is the limit. Is it a column of '
+                "names or codes?",
+                "#NUM!",
+            )
+    groups = [spellings[name] for name in sorted(spellings)]
+    codes = {cell: float(code) for code, group in enumerate(groups) for cell in group}
+    values = np.full(strip.count, np.nan)
+    values[rows] = [codes.get(cell, np.nan) for cell in cells]
+    merged = [" and ".join(f'"{c}"' for c in group[:3]) for group in groups if len(set(map(str, group))) > 1]
+    note = f"In {strip.name}, {merged[0]} count as one category." if merged else None
+    if note and len(merged) > 1:
+        note += f" So do the spellings of {len(merged) - 1} more."
+    return Column(strip.name, values, strip, tuple(shown(group[0]) for group in groups), note=note)

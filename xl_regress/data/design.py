@@ -1,0 +1,176 @@
+"""Terms -> a design matrix. A frozen Design remembers the categories and centres, so prediction reuses them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from math import comb, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from xl_regress.data.columns import Column
+from xl_regress.data.dataset import Dataset
+from xl_regress.data.grid import Floats
+from xl_regress.data.ranges import check_width
+from xl_regress.data.terms import Factor, Term, Transform
+from xl_regress.data.text import shown
+from xl_regress.errors import DataError, FitError
+
+MAX_DESIGN_CELLS = 200_000_000
+INTERCEPT = "Intercept"
+
+
+class Part(NamedTuple):
+    """(transform(x) - centre) ^ power; or, with a `level`, 1 in that category and 0 elsewhere."""
+
+    factor: Factor
+    level: int | None = None
+    centre: float = 0.0
+
+
+class DesignColumn(NamedTuple):
+    labels: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()  # their product; none for the intercept
+
+    @property
+    def name(self) -> str:
+        return "*".join(self.labels) or INTERCEPT
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether it is one numeric predictor, or its log or root."""
+        return len(self.parts) == 1 and self.parts[0].level is None and self.parts[0].factor.power == 1
+
+    @property
+    def variables(self) -> set[str]:
+        return {part.factor.column for part in self.parts}
+
+
+def transformed(values: Floats, transform: Transform) -> Floats:
+    if transform is Transform.NONE:
+        return values
+    return np.log(values) if transform is Transform.LOG else np.sqrt(values)
+
+
+def check_domain(column: Column, transform: Transform, at: np.ndarray) -> None:
+    if transform is Transform.NONE:
+        return
+    bad = column.values <= 0 if transform is Transform.LOG else column.values < 0
+    if bad.any():
+        index = int(bad.argmax())
+        rule = "above 0" if transform is Transform.LOG else "of 0 or more"
+        raise DataError(
+            f"{column.strip.place(int(at[index]))} holds {shown(column.values[index])}, but "
+            f'{transform.around(column.name)} needs values {rule}. Use "{column.name}" as it is, or clear that cell.',
+            "#NUM!",
+        )
+
+
+@dataclass(frozen=True)
+class Design:
+    columns: tuple[DesignColumn, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def uncentred(self) -> "Design":
+        return Design(
+            tuple(c._replace(parts=tuple(p._replace(centre=0.0) for p in c.parts)) for c in self.columns)
+        )
+
+    def expansion(self) -> list[list[Fraction]] | None:
+        """The exact matrix from the centred powers' coefficients to those in the user's own x."""
+        if not any(part.centre for column in self.columns for part in column.parts):
+            return None
+        size = len(self.columns)
+        matrix = [[Fraction(0)] * size for _ in range(size)]
+        place = {c.parts[0].factor: i for i, c in reversed(list(enumerate(self.columns))) if len(c.parts) == 1}
+        for index, column in enumerate(self.columns):
+            matrix[index][index] = Fraction(1)
+            for factor, _, centre in column.parts:
+                for power in range(factor.power if centre else 0):
+                    share = comb(factor.power, power) * Fraction(-centre) ** (factor.power - power)
+                    matrix[place[factor._replace(power=power)] if power else 0][index] = share
+        return matrix
+
+
+def with_powers(data: Dataset, degree: int) -> tuple[Term, ...]:
+    """Each plain numeric term, followed by its powers up to `degree`."""
+    terms: list[Term] = []
+    for term in data.terms:
+        terms.append(term)
+        factor, column = term[0], data.x[term[0].column]
+        if degree > 1 and len(term) == 1 and factor.power == 1 and column.levels is None:
+            distinct = len(np.unique(column.values))
+            if distinct <= degree:
+                raise FitError(
+                    f'"{column.name}" has only {distinct} distinct value{"s" * (distinct > 1)}, but a curve of '
+                    f"degree {degree} needs at least {degree + 1}. Choose a simpler model."
+                )
+            terms += [(factor._replace(power=power),) for power in range(2, degree + 1)]
+    if degree > 1 and len(terms) == len(data.terms):
+        raise FitError("A polynomial needs an x column of numbers.")
+    return tuple(dict.fromkeys(terms) if degree > 1 else terms)
+
+
+def plain_design(x: Mapping[str, Column]) -> Design:
+    """A constant and each predictor as it is."""
+    return _design(x, tuple((Factor(name),) for name in x), True)
+
+
+def make_design(data: Dataset, terms: tuple[Term, ...], intercept: bool) -> Design:
+    for factor in {factor for term in terms for factor in term}:
+        column = data.x[factor.column]
+        if column.levels is None:
+            check_domain(column, factor.transform, data.at)
+        elif factor != Factor(factor.column):
+            raise DataError(f'"{column.name}" holds categories, so {factor.label()} has no meaning.')
+    design = _design(data.x, terms, intercept)
+    if (cells := len(design.columns) * len(data.at)) > MAX_DESIGN_CELLS:
+        raise DataError(
+            f"{len(data.at):,} rows by {len(design.columns):,} model columns is {cells:,} cells. "
+            f"The limit is {MAX_DESIGN_CELLS // 10**6} million.",
+            "#NUM!",
+        )
+    return design
+
+
+def _design(x: Mapping[str, Column], terms: tuple[Term, ...], intercept: bool) -> Design:
+    columns = [DesignColumn()] * intercept
+    # As in R, a category drops its baseline where the model has the rest of the term.
+    present: set[frozenset[Factor]] = {frozenset(term) for term in terms} | ({frozenset()} if intercept else set())
+    earlier: set[Term] = set()
+    for term in terms:
+        choices = []
+        for factor in term:
+            levels = x[factor.column].levels
+            if levels is None:
+                choices.append([Part(factor, centre=_centre(x, term, earlier) if intercept else 0.0)])
+                continue
+            skip = frozenset(term) - {factor} in present and len(levels) > 1
+            choices.append([Part(factor, level) for level in range(skip, len(levels))])
+            if len(term) == 1:
+                present.add(frozenset())
+        check_width(len(columns) - intercept + prod(map(len, choices)))
+        columns += [DesignColumn(tuple(_label(x, p) for p in parts), parts) for parts in product(*choices)]
+        earlier.add(term)
+    return Design(tuple(columns))
+
+
+def _label(x: Mapping[str, Column], part: Part) -> str:
+    levels = x[part.factor.column].levels
+    if levels is None or part.level is None:
+        return part.factor.label()
+    return f"{part.factor.column}: {levels[part.level]}"
+
+
+def _centre(x: Mapping[str, Column], term: Term, earlier: set[Term]) -> float:
+    """A power that follows all its lower powers is built about the middle of the data, to keep its digits."""
+    factor = term[0]
+    lower = [(factor._replace(power=power),) for power in range(1, factor.power)]
+    if len(term) > 1 or not lower or not earlier.issuperset(lower):
+        return 0.0
+    values = transformed(x[factor.column].values, factor.transform)
+    return float(values.min() + values.max()) / 2

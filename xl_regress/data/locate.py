@@ -1,0 +1,244 @@
+"""Find a spec's columns in a workbook, by their headers or their ranges."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box, Reference
+from xl_regress.data.grid import Grid, present
+from xl_regress.data.ranges import range_strips
+from xl_regress.data.strip import Strip
+from xl_regress.data.terms import Term, parse_term
+from xl_regress.data.text import key, readings, shown
+from xl_regress.errors import DataError, RegressError, UsageError
+from xl_regress.spec import Spec
+
+_WHOLE_SHEET = Box(1, 1, MAX_ROWS, MAX_COLUMNS)
+
+
+class Sheets(Protocol):
+    def sheet_names(self) -> list[str]: ...
+    def grid(self, sheet: str) -> Grid: ...
+
+
+@dataclass(frozen=True)
+class Located:
+    """What each of the spec's texts means. A factor's `column` is a key of `strips`."""
+
+    terms: dict[str, Term]
+    strips: dict[str, list[Strip]]
+    ranges: dict[str, Reference]  # the keys of `strips` that were ranges
+    open_ended: bool = False  # nothing but the data's own end bounds the strips
+
+    @property
+    def grows(self) -> bool:
+        """Whether the cells just past the end are empty, so that a row added there would be data."""
+        strips = [strip for group in self.strips.values() for strip in group]
+        return self.open_ended or all(strip.value(strip.count) is None for strip in strips)
+
+
+def texts(spec: Spec) -> list[str]:
+    return [text for text in (spec.y, *spec.x, spec.weights, spec.by) if text]
+
+
+def as_range(text: str) -> Reference | None:
+    return Reference.parse(text) if ":" in text else None
+
+
+def find_sheet(book: Sheets, name: str) -> str | None:
+    names = book.sheet_names()
+    return name if name in names else next((sheet for sheet in names if key(sheet) == key(name)), None)
+
+
+def _named_sheet(book: Sheets, name: str) -> str:
+    if (sheet := find_sheet(book, name)) is None:
+        raise DataError(f'There is no sheet "{name}". The sheets are {listing(book.sheet_names())}.', "#REF!")
+    return sheet
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def locate(book: Sheets, spec: Spec, skip: Sequence[str] = ()) -> Located:
+    """`skip` names sheets that are searched only when the spec asks for them."""
+    window = Reference.parse(spec.range) if spec.range else Reference(None, _WHOLE_SHEET)
+    if window is None:
+        raise UsageError(f'"{spec.range}" is not a range such as A1:D50.')
+    named = window.sheet or spec.sheet
+    sheets = [_named_sheet(book, named)] if named else [s for s in book.sheet_names() if s not in skip]
+    parts = [factor.column for text in texts(spec) for factor in parse_term(text, _is_range)]
+    ranges = [reference for part in parts if (reference := as_range(part))]
+    if any(reference.sheet for reference in ranges):
+        return _by_ranges(book, spec, next(r.sheet for r in ranges if r.sheet), sheets if named else [])
+    grids, unreadable = [], []
+    for sheet in sheets:
+        try:
+            grids.append(book.grid(sheet))
+        except RegressError as error:
+            unreadable.append(error)
+    if found := _by_headers(grids, spec, window.box):
+        return found
+    if unreadable:
+        raise unreadable[0]
+    if not ranges:
+        raise _not_found(grids, spec, window.box)
+    holding = [str(grid.sheet) for grid in grids if grid.box.meets(ranges[0].box)] or sheets[:1]
+    if len(holding) > 1:
+        raise DataError(f'{ranges[0]} could be on any of {listing(holding)}. Choose with --sheet "{holding[0]}".')
+    return _by_ranges(book, spec, holding[0], [])
+
+
+def _is_range(text: str) -> bool:
+    return as_range(text) is not None and not text.lower().startswith(("log(", "ln(", "sqrt(", "category("))
+
+
+def _headers(grid: Grid, row: int, window: Box) -> dict[str, list[int]]:
+    headers: dict[str, list[int]] = {}
+    for column in range(max(grid.left, window.left), min(grid.box.right, window.right) + 1):
+        if name := key(shown(grid.value(row, column))):
+            headers.setdefault(name, []).append(column)
+    return headers
+
+
+def _parse(spec: Spec, is_column: Callable[[str], bool]) -> tuple[dict[str, Term], list[str]]:
+    terms = {text: parse_term(text, is_column) for text in texts(spec)}
+    return terms, list(dict.fromkeys(factor.column for term in terms.values() for factor in term))
+
+
+def _rows_naming(grid: Grid, names: set[str], window: Box) -> list[int]:
+    """The rows with a cell that spells one of the names."""
+    rows: set[int] = set()
+    for others in grid.others.values():
+        at = np.flatnonzero(present(others))
+        cells = others[at].tolist()
+        matches = {cell for cell in set(cells) if key(cell if type(cell) is str else shown(cell)) in names}
+        rows.update(row for row, cell in zip(at.tolist(), cells, strict=True) if cell in matches)
+    for name in names:
+        for number in readings(name).values():
+            if isinstance(number, float):
+                rows.update(np.flatnonzero((grid.numbers == number).any(axis=0))[:20].tolist())
+    return [row + grid.top for row in sorted(rows) if window.top <= row + grid.top <= window.bottom]
+
+
+def _header_strip(grid: Grid, row: int, headers: dict[str, list[int]], name: str, last: int) -> Strip:
+    column, *again = headers[key(name)]
+    if again:
+        one, other = grid.place(row, column), grid.place(row, again[0])
+        pick = grid.reference(Box(row, min(map(min, headers.values())), last, again[0] - 1)).box
+        own = grid.reference(Box(row, again[0], last, again[0])).box
+        raise DataError(
+            f'The header "{name}" is in both {one} and {other}. Pick the first with --range {pick}, '
+            f"or write a range such as {own} in place of the name."
+        )
+    return Strip(grid, column, row + 1, max(last - row, 0), shown(grid.value(row, column)))
+
+
+def _tables(grid: Grid, spec: Spec, window: Box) -> Iterator[tuple[Grid, int]]:
+    """Each row that holds all the spec's headers."""
+    names = {key(spec.y), key(parse_term(spec.y, lambda text: False)[0].column)}
+    for row in _rows_naming(grid, names, window)[:50]:
+        headers = _headers(grid, row, window)
+        _, columns = _parse(spec, lambda text: key(text) in headers)  # noqa: B023
+        if all(key(column) in headers for column in columns):
+            yield grid, row
+            if all(readings(column) for column in columns):
+                return  # later rows with these numbers are data
+
+
+def _has_data(grid: Grid, row: int, spec: Spec, window: Box) -> bool:
+    headers = _headers(grid, row, window)
+    column = headers[key(parse_term(spec.y, lambda text: key(text) in headers)[0].column)][0]
+    cells = (grid.value(below, column) for below in range(row + 1, min(row + 200, grid.box.bottom) + 1))
+    return any(cell is not None and (not isinstance(cell, str) or readings(cell)) for cell in cells)
+
+
+def _by_headers(grids: list[Grid], spec: Spec, window: Box) -> Located | None:
+    tables = [table for grid in grids for table in _tables(grid, spec, window)]
+    if not tables:  # the variables may run along rows
+        window = window.T
+        turned = [grid.turn() for grid in grids if grid.box.height <= MAX_COLUMNS and grid.box.width > 2]
+        tables = [t for grid in turned for t in _tables(grid, spec, window) if _has_data(*t, spec, window)]
+    if len(tables) > 1:
+        tables = [table for table in tables if _has_data(*table, spec, window)] or tables
+    if not tables:
+        return None
+    grid, row = tables[0]
+    headers = _headers(grid, row, window)
+    if len(tables) > 1:
+        other, other_row = tables[1]
+        if other is not grid:
+            sheets = list(dict.fromkeys(str(table[0].sheet) for table in tables))
+            raise DataError(f'These headers are on the sheets {listing(sheets)}. Choose with --sheet "{sheets[0]}".')
+        left, right = min(map(min, headers.values())), max(map(max, headers.values()))
+        end = tables[2][1] - 1 if len(tables) > 2 and tables[2][0] is grid else grid.box.bottom
+        one, two = (grid.reference(Box(a, left, b, right)) for a, b in ((row, other_row - 1), (other_row, end)))
+        raise DataError(
+            f"Two tables have these headers: {one} and {two}. Choose with --range {one.box} or --range {two.box}."
+        )
+    terms, columns = _parse(spec, lambda text: key(text) in headers)
+    last = min(window.bottom, grid.box.bottom)
+    strips = {name: [_header_strip(grid, row, headers, name, last)] for name in columns}
+    return Located(terms, strips, {}, open_ended=window.bottom >= (MAX_COLUMNS if grid.turned else MAX_ROWS))
+
+
+def _by_ranges(book: Sheets, spec: Spec, sheet: str, chosen: list[str]) -> Located:
+    """Headers among ranges take the rows of those ranges."""
+    terms, columns = _parse(spec, _is_range)
+    home = chosen[0] if chosen else sheet
+    ranges = {
+        column: Reference(_named_sheet(book, reference.sheet or home), reference.box)
+        for column in columns
+        if (reference := as_range(column))
+    }
+    areas = [(book.grid(str(reference.sheet)), reference.box) for reference in ranges.values()]
+    found = range_strips(areas, y_first=terms[spec.y][0].column in ranges)
+    strips = dict(zip(ranges, found, strict=True))
+    model = found[0][0]
+    if len(strips) < len(columns):
+        grid = model.grid
+        for row in range(model.first - 1, max(model.first - 50, grid.top - 1), -1):
+            headers = _headers(grid, row, grid.box)
+            terms, columns = _parse(spec, lambda text: key(text) in headers or _is_range(text))  # noqa: B023
+            if all(column in ranges or key(column) in headers for column in columns):
+                break
+        else:
+            raise _not_found([book.grid(str(grid.sheet))], spec, _WHOLE_SHEET)
+        for column in columns:
+            if column not in ranges:
+                strip = _header_strip(grid, row, headers, column, grid.box.bottom)
+                strips[column] = [replace(strip, first=model.first, count=model.count)]
+    return Located(terms, strips, ranges)
+
+
+def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
+    """Name what is missing from the row that looks most like the wanted header row."""
+    from difflib import get_close_matches
+
+    best: tuple[tuple[int, ...], Grid, int, list[str]] | None = None
+    for grid in grids:
+        names = {key(name) for name in [*texts(spec), *_parse(spec, _is_range)[1]]}
+        top = max(grid.top, window.top)
+        for row in sorted({*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}):
+            headers = _headers(grid, row, window)
+            _, columns = _parse(spec, lambda text: key(text) in headers or _is_range(text))  # noqa: B023
+            absent = [column for column in columns if key(column) not in headers and not _is_range(column)]
+            words = [name for name in headers if not readings(name)]
+            near = sum(bool(get_close_matches(key(column), words[:200], 1)) for column in absent[:5])
+            score = (len(columns) - len(absent), near, len(words))
+            if headers and absent and (best is None or score > best[0]):
+                best = score, grid, row, absent
+    if best is None:
+        return DataError("There is no data here: the cells are empty.", "#N/A")
+    _, grid, row, absent = best
+    spelled = {name: shown(grid.value(row, at[0])) for name, at in _headers(grid, row, window).items()}
+    wanted = key(absent[0])
+    nearest = get_close_matches(wanted, spelled, 3) or [name for name in spelled if wanted in name][:3]
+    where = f' on the sheet "{grid.sheet}"' if grid.sheet else ""
+    hint = "Did you mean " + " or ".join(f'"{spelled[name]}"' for name in nearest) + "? " if nearest else ""
+    return DataError(
+        f'There is no column "{absent[0]}"{where}. {hint}The headers are {listing(list(spelled.values()))}.', "#REF!"
+    )

@@ -1,0 +1,74 @@
+"""A strip is one variable's cells: part of a grid's column. Data along rows is turned first."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from xl_regress.data.address import Box, Reference
+from xl_regress.data.grid import Floats, Grid, Objects, present
+
+
+@dataclass(frozen=True)
+class Strip:
+    grid: Grid
+    column: int
+    first: int  # the first data row, below any header
+    count: int
+    name: str
+    labelled: bool = True  # the name was read from a cell
+
+    def cut(self, start: int, stop: int) -> "Strip":
+        return replace(self, first=self.first + start, count=max(stop - start, 0))
+
+    def _padded(self, cells: Any, blank: Any) -> Any:
+        start = self.first - self.grid.top
+        if cells is not None and start >= 0 and start + self.count <= len(cells):
+            return cells[start : start + self.count]
+        padded = np.full(self.count, blank)
+        if cells is not None:
+            part = cells[max(start, 0) : max(start + self.count, 0)]
+            padded[max(-start, 0) :][: len(part)] = part
+        return padded
+
+    @cached_property
+    def numbers(self) -> Floats:
+        index = self.column - self.grid.left
+        cells = self.grid.numbers[index] if 0 <= index < len(self.grid.numbers) else None
+        return self._padded(cells, np.nan)  # type: ignore[no-any-return]
+
+    @cached_property
+    def others(self) -> Objects:
+        return self._padded(self.grid.others.get(self.column - self.grid.left), None)  # type: ignore[no-any-return]
+
+    @cached_property
+    def wordy(self) -> np.ndarray:
+        """The positions of text and errors."""
+        unread = np.flatnonzero(np.isnan(self.numbers))
+        return unread[present(self.others[unread])] if len(unread) else unread
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """Which cells hold anything but spaces."""
+        filled = ~np.isnan(self.numbers)
+        if len(self.wordy):
+            words = self.others[self.wordy].tolist()
+            spaces = {word for word in set(words) if not str(word).strip()}
+            filled[self.wordy] = [word not in spaces for word in words] if spaces else True
+        return filled
+
+    def value(self, index: int) -> Any:
+        return self.grid.value(self.first + index, self.column)
+
+    def place(self, index: int) -> str:
+        return self.grid.place(self.first + index, self.column)
+
+    @property
+    def box(self) -> Box:
+        """The data cells, in the grid's own orientation."""
+        return Box(self.first, self.column, self.first + max(self.count, 1) - 1, self.column)
+
+    @property
+    def reference(self) -> Reference:
+        return self.grid.reference(self.box)

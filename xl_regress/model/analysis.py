@@ -1,0 +1,23 @@
+"""Located columns and their specs -> one fit, a fit for each group, or a comparison."""
+
+from collections.abc import Sequence
+
+from xl_regress.data.dataset import read_dataset
+from xl_regress.data.locate import Located
+from xl_regress.errors import UsageError
+from xl_regress.model.comparison import Comparison, compare
+from xl_regress.model.findings import Findings, find
+from xl_regress.model.groups import Groups, fit_groups
+from xl_regress.spec import Spec
+
+Result = Findings | Groups | Comparison
+
+
+def analyse(located: Sequence[Located], specs: Sequence[Spec]) -> Result:
+    """Several specs are compared."""
+    datasets = [read_dataset(columns, spec) for columns, spec in zip(located, specs, strict=True)]
+    if len(specs) == 1:
+        return (fit_groups if specs[0].by else find)(datasets[0], specs[0])
+    if any(spec.by for spec in specs):
+        raise UsageError("Models are compared on all their rows, not by group.")
+    return compare(datasets, list(specs))

@@ -1,0 +1,37 @@
+"""One fit for each group of rows."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from xl_regress.data.dataset import Dataset
+from xl_regress.errors import FitError, RegressError
+from xl_regress.model.findings import Findings, attempt
+from xl_regress.spec import Spec
+
+
+class Group(NamedTuple):
+    name: str
+    n: int
+    result: Findings | RegressError
+
+
+@dataclass(frozen=True)
+class Groups:
+    spec: Spec
+    data: Dataset
+    by: str
+    groups: list[Group]
+
+
+def fit_groups(data: Dataset, spec: Spec) -> Groups:
+    assert data.by
+    assert data.by.levels
+    codes = data.by.values.astype(int)
+    order = np.argsort(codes, kind="stable")
+    plain = replace(data, by=None, left_out=[], notes=[], unanswered=order[:0])
+    groups = {name: Group(name, 0, FitError("Every row of this group was left out.")) for name in data.groups}
+    for name, rows in zip(data.by.levels, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True):
+        groups[name] = Group(name, len(rows), attempt(plain.take(rows), spec))
+    return Groups(spec, data, data.by.name, list(groups.values()))

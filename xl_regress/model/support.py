@@ -1,0 +1,68 @@
+"""The region that the data covers. Outside it, no prediction is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from xl_regress.core.basis import Basis, find_basis
+from xl_regress.core.twofold import Floats
+from xl_regress.data.columns import Column
+from xl_regress.data.design import Design, plain_design
+from xl_regress.data.points import Refusal
+from xl_regress.model import matrix
+
+UNSEEN_COMBINATION = "unseen combination: each value is within the data, but no row is like them together"
+# So that rounding never refuses a row of the data itself.
+RANGE_SLACK = 1e-14
+LEVERAGE_SLACK = 1e-7
+
+
+@dataclass(frozen=True)
+class Support:
+    """Each numeric predictor's range; and the largest leverage on the predictors, with a constant."""
+
+    x: Mapping[str, Column]
+    ranges: dict[str, tuple[float, float]]
+    design: Design
+    basis: Basis
+    most_leverage: float
+    central: int  # the position of the most ordinary row
+
+    def out_of_range(self, values: Mapping[str, Floats]) -> dict[int, Refusal]:
+        refusals: dict[int, Refusal] = {}
+        for name, (low, high) in self.ranges.items():
+            slack, show = RANGE_SLACK * max(abs(low), abs(high)), self.x[name].show
+            span = f"is outside the data's range ({show(low)} to {show(high)})"
+            outside = np.flatnonzero((values[name] < low - slack) | (values[name] > high + slack))
+            for index, value in zip(outside.tolist(), values[name][outside].tolist(), strict=True):
+                refusals.setdefault(index, Refusal(f"{name} = {show(value)} {span}"))
+        return refusals
+
+    def covers(self, point: Mapping[str, float]) -> bool:
+        values = {name: np.array([value]) for name, value in point.items()}
+        return not (self.out_of_range(values) or self.unseen(values))
+
+    def unseen(self, values: Mapping[str, Floats]) -> dict[int, Refusal]:
+        """Points whose values are each within range, but not together."""
+        if len(self.x) == 1:
+            return {}
+        columns = matrix.build(self.design, values)
+        leverage = (self.basis.of(columns) ** 2).sum(axis=0)
+        refusals = dict.fromkeys(
+            np.flatnonzero(self.basis.breaks_repeats(columns.high)).tolist(), Refusal(UNSEEN_COMBINATION)
+        )
+        for index in np.flatnonzero(leverage > self.most_leverage * (1 + LEVERAGE_SLACK)).tolist():
+            figures = f"leverage {leverage[index]:.3g}, against at most {self.most_leverage:.3g} in the data"
+            refusals[index] = Refusal(f"{UNSEEN_COMBINATION} ({figures})")
+        return refusals
+
+
+def find_support(x: Mapping[str, Column]) -> Support:
+    design = plain_design(x)
+    columns = matrix.build(design, {name: column.values for name, column in x.items()})
+    basis = find_basis(columns, None, True)
+    coordinates = basis.of(columns)
+    ranges = {n: (float(c.values.min()), float(c.values.max())) for n, c in x.items() if c.levels is None}
+    leverage = np.einsum("ij,ij->j", coordinates, coordinates)
+    return Support(x, ranges, design, basis, float(leverage.max()), int(leverage.argmin()))

@@ -1,0 +1,59 @@
+"""Numbers for people: in sentences, and as cell values with a format."""
+
+import math
+from collections.abc import Sequence
+
+from xl_regress.core.inference import Undefined
+from xl_regress.data.grid import CellError
+from xl_regress.report.sheet import Value
+
+Entry = Value | Undefined
+
+
+def _decimals(value: float, digits: int) -> int | None:
+    """Decimal places for `digits` significant figures; None where an exponent reads better."""
+    if value and not 1e-5 <= abs(value) < 1e11:
+        return None
+    return max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+
+
+def figure(value: float, digits: int = 3) -> str:
+    places = _decimals(value, digits)
+    if places is None:
+        return f"{value:.{digits}g}"
+    text = f"{value + 0.0:.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def number_format(value: float, digits: int = 4) -> str:
+    places = _decimals(value, digits)
+    return "0.00E+00" if places is None else "0." + "0" * places if places else "0"
+
+
+def percent(fraction: float) -> str:
+    return f"{fraction * 100:.10g}%"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {figure(p, 2)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined(items: Sequence[object], most: int = 6) -> str:
+    """As "a, b and c", or "a, b and 7 more"."""
+    words = [str(item) for item in items[:most]] + [f"{len(items) - most:,} more"] * (len(items) > most)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
+
+
+def cell_value(entry: Entry) -> Value:
+    """NaN and infinity never reach a cell."""
+    if isinstance(entry, Undefined):
+        return CellError(entry.code)
+    return CellError("#NUM!") if isinstance(entry, float) and not math.isfinite(entry) else entry

@@ -1,0 +1,98 @@
+"""Lays headings, paragraphs and tables down a sheet that prints one page wide."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+from xl_regress.data.address import Box
+from xl_regress.model.checks import Verdict
+from xl_regress.report.numbers import Entry, cell_value, number_format
+from xl_regress.report.sheet import Cell, Formula, Sheet, Style
+from xl_regress.report.tables import Table
+
+NAVY, RED, GREEN = "1F3A5F", "B42318", "1E7145"
+TEXT = Style(wrap=True)
+NOTE = Style(wrap=True, italic=True, colour="666666")
+_HEADING = Style(bold=True, size=13, colour=NAVY, bottom="thin")
+_HEADER = Style(bold=True, wrap=True, fill="E8EEF5")
+_VERDICTS = {Verdict.WARNING.value: TEXT._replace(bold=True, colour=RED), Verdict.FINE.value: TEXT._replace(colour=GREEN)}
+_LINE_POINTS, _MOST_POINTS = 15, 409
+
+
+def text_width(text: str) -> int:
+    """In characters, of which an East Asian one takes two."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def number_style(entry: Entry) -> Style:
+    return Style(wrap=True, align="right", number=number_format(entry) if isinstance(entry, float) and math.isfinite(entry) else None)
+
+
+class Page:
+    def __init__(self, sheet: Sheet, widths: Sequence[float]) -> None:
+        self.sheet, self.widths, self.row = sheet, widths, 1
+        sheet.widths = dict(enumerate(widths, 1))
+        sheet.gridlines = False
+
+    def line(self, cells: Sequence[Cell], spread_last: bool = True) -> int:
+        """One row, as tall as its wrapped text needs. The last cell runs to the page's edge. Returns the row."""
+        column, height = 1, 1.0
+        for index, cell in enumerate(cells, 1):
+            if spread_last and index == len(cells):
+                cell = cell._replace(span=len(self.widths) - column + 1)
+            self.sheet.cells[self.row, column] = cell
+            text = cell.value.value if isinstance(cell.value, Formula) else cell.value
+            if isinstance(text, str):
+                scale = (cell.style.size or 11) / 11
+                room = sum(self.widths[column - 1 : column - 1 + cell.span]) / scale / (1.05 if cell.style.bold else 1)
+                height = max(height, scale * _lines(text, room))
+            column += cell.span
+        self.sheet.heights[self.row] = min(math.ceil(height * _LINE_POINTS) + 2, _MOST_POINTS)
+        self.row += 1
+        self.sheet.print_area = Box(1, 1, self.row - 1, len(self.widths))
+        return self.row - 1
+
+    def text(self, text: str, style: Style = TEXT) -> None:
+        self.line([Cell(text, style)])
+
+    def title(self, text: str) -> None:
+        self.text(text, Style(bold=True, size=16, colour=NAVY, wrap=True))
+
+    def gap(self, rows: int = 1) -> int:
+        """Leave rows empty. Returns the first."""
+        self.sheet.heights |= dict.fromkeys(range(self.row, self.row + rows), _LINE_POINTS)
+        self.row += rows
+        return self.row - rows
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.text(text, _HEADING)
+
+    def table(self, table: Table) -> None:
+        if not table.rows:
+            return
+        self.heading(table.title)
+        wordy = [all(isinstance(row[at], str | None) for row in table.rows) for at in range(len(table.header))]
+        wordy[0] = True
+        aligns = ["left" if words else "right" for words in wordy]
+        self.line([Cell(name, _HEADER._replace(align=a)) for name, a in zip(table.header, aligns, strict=True)], wordy[-1])
+        for row in table.rows:
+            styles = [
+                _VERDICTS.get(entry, TEXT) if align == "left" and isinstance(entry, str) else number_style(entry)._replace(align=align)
+                for entry, align in zip(row, aligns, strict=True)
+            ]
+            self.line([Cell(cell_value(entry), style) for entry, style in zip(row, styles, strict=True)], wordy[-1])
+        if table.note:
+            self.text(table.note, NOTE)
+
+
+def _lines(text: str, room: float) -> int:
+    """How many lines the text wraps to. Merged cells do not size their own rows."""
+    lines, used = 1, -1.0
+    for word in text.split():
+        width = text_width(word)
+        if used > 0 and used + 1 + width > room:
+            lines, used = lines + 1, -1
+        extra, used = divmod(used + 1 + width - 1e-9, room)
+        lines += int(extra)
+    return lines

@@ -1,0 +1,87 @@
+"""Results as plain text."""
+
+import textwrap
+
+from xl_regress.core.inference import Undefined
+from xl_regress.model.analysis import Result
+from xl_regress.model.findings import Findings
+from xl_regress.model.groups import Groups
+from xl_regress.model.slopes import overlap
+from xl_regress.report import comparison, tables
+from xl_regress.report.groups import groups_table
+from xl_regress.report.meaning import meaning, overlap_sentences
+from xl_regress.report.notes import cautions, left_out_line, model_line
+from xl_regress.report.numbers import Entry, counted, figure
+from xl_regress.report.page import text_width
+from xl_regress.report.verdicts import TITLES, explained, headline
+
+_WIDTH = 100
+_MOST_ROWS = 40
+
+
+def _text(entry: Entry) -> str:
+    if isinstance(entry, Undefined):
+        return entry.code
+    return figure(entry, 5) if isinstance(entry, float) else "" if entry is None else str(entry)
+
+
+def _table(table: tables.Table) -> str:
+    rows = [list(table.header), *([_text(entry) for entry in row] for row in table.rows[:_MOST_ROWS])]
+    widths = [max(map(text_width, column)) for column in zip(*rows, strict=True)]
+    wordy = [not at or all(isinstance(row[at], str | None) for row in table.rows) for at in range(len(widths))]
+    lines = [
+        "  ".join(
+            cell + gap if left else gap + cell
+            for cell, width, left in zip(row, widths, wordy, strict=True)
+            for gap in [" " * (width - text_width(cell))]
+        ).rstrip()
+        for row in rows
+    ]
+    more = [f"... and {len(table.rows) - _MOST_ROWS:,} more"] * (len(table.rows) > _MOST_ROWS)
+    return "\n".join([*lines, *more, *filter(None, [table.note])])
+
+
+def _paragraphs(texts: list[str]) -> str:
+    return "\n".join(textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) for text in texts)
+
+
+def verdict_lines(findings: Findings) -> list[str]:
+    model = findings.model
+    return [headline(findings), *(f"{TITLES[c.fault]}: {explained(model, c)}" for c in findings.warnings)]
+
+
+def explanation(findings: Findings) -> list[str]:
+    """The whole fit in sentences."""
+    model, data = findings.model, findings.data
+    left_out = [left_out_line(data.left_out, data.row_word)] * bool(data.left_out)
+    return [*meaning(findings), *overlap_sentences(overlap(model)), *verdict_lines(findings), *left_out, *cautions(model)]
+
+
+def _one_fit(findings: Findings) -> list[str]:
+    model, summary = findings.model, findings.model.summary
+    figures = {
+        "R Square": summary.r_squared,
+        "Adjusted": summary.adj_r_squared,
+        "Standard Error": summary.residual_se,
+        "F": summary.f,
+        "Significance F": summary.f_p,
+    }
+    known = [f"{label} {_text(value)}" for label, value in figures.items() if isinstance(value, float)]
+    return [
+        _paragraphs([model_line(model.data, model.spec), "   ".join([counted(summary.n, model.data.row_word), *known])]),
+        _table(tables.coefficients(model)),
+        _paragraphs(explanation(findings)),
+        *map(_table, tables.asked(findings)),
+    ]
+
+
+def as_text(result: Result) -> str:
+    if isinstance(result, Findings):
+        parts = _one_fit(result)
+    elif isinstance(result, Groups):
+        table, data = groups_table(result, brief=True), result.data
+        parts = [table.title, _table(table), _paragraphs([left_out_line(data.left_out, data.row_word), *data.notes])]
+    else:
+        table = comparison.comparison_table(result)
+        parts = [_paragraphs(comparison.descriptions(result)), _table(table), _paragraphs(comparison.conclusions(result))]
+    return "\n\n".join(parts)
