@@ -15,7 +15,7 @@ from xl_regress.data.text import key, readings, shown
 from xl_regress.errors import DataError, RegressError, UsageError
 from xl_regress.spec import Spec
 
-_WHOLE_SHEET = Box(1, 1, MAX_ROWS, MAX_COLUMNS)
+WHOLE_SHEET = Box(1, 1, MAX_ROWS, MAX_COLUMNS)
 
 
 class Sheets(Protocol):
@@ -30,6 +30,7 @@ class Located:
     terms: dict[str, Term]
     strips: dict[str, list[Strip]]
     ranges: dict[str, Reference]  # the keys of `strips` that were ranges
+    sheet: str | None = None  # where the headers, and ranges that name no sheet, were found
     open_ended: bool = False  # nothing but the data's own end bounds the strips
 
     @property
@@ -45,6 +46,11 @@ def texts(spec: Spec) -> list[str]:
 
 def as_range(text: str) -> Reference | None:
     return Reference.parse(text) if ":" in text else None
+
+
+def range_texts(spec: Spec) -> list[str]:
+    """The parts of the spec that could be ranges."""
+    return [text for text in _parse(spec, _is_range)[1] if as_range(text)]
 
 
 def find_sheet(book: Sheets, name: str) -> str | None:
@@ -65,13 +71,12 @@ def listing(names: Sequence[str], most: int = 12) -> str:
 
 def locate(book: Sheets, spec: Spec, skip: Sequence[str] = ()) -> Located:
     """`skip` names sheets that are searched only when the spec asks for them."""
-    window = Reference.parse(spec.range) if spec.range else Reference(None, _WHOLE_SHEET)
+    window = Reference.parse(spec.range) if spec.range else Reference(None, WHOLE_SHEET)
     if window is None:
         raise UsageError(f'"{spec.range}" is not a range such as A1:D50.')
     named = window.sheet or spec.sheet
     sheets = [_named_sheet(book, named)] if named else [s for s in book.sheet_names() if s not in skip]
-    parts = [factor.column for text in texts(spec) for factor in parse_term(text, _is_range)]
-    ranges = [reference for part in parts if (reference := as_range(part))]
+    ranges = [reference for text in range_texts(spec) if (reference := as_range(text))]
     if any(reference.sheet for reference in ranges):
         return _by_ranges(book, spec, next(r.sheet for r in ranges if r.sheet), sheets if named else [])
     grids, unreadable = [], []
@@ -88,7 +93,9 @@ def locate(book: Sheets, spec: Spec, skip: Sequence[str] = ()) -> Located:
         raise _not_found(grids, spec, window.box)
     holding = [str(grid.sheet) for grid in grids if grid.box.meets(ranges[0].box)] or sheets[:1]
     if len(holding) > 1:
-        raise DataError(f'{ranges[0]} could be on any of {listing(holding)}. Choose with --sheet "{holding[0]}".')
+        raise DataError(
+            f'{ranges[0]} could be on any of {listing(holding)}. Choose with --sheet "{holding[0]}".'
+        )
     return _by_ranges(book, spec, holding[0], [])
 
 
@@ -172,17 +179,23 @@ def _by_headers(grids: list[Grid], spec: Spec, window: Box) -> Located | None:
         other, other_row = tables[1]
         if other is not grid:
             sheets = list(dict.fromkeys(str(table[0].sheet) for table in tables))
-            raise DataError(f'These headers are on the sheets {listing(sheets)}. Choose with --sheet "{sheets[0]}".')
+            raise DataError(
+                f'These headers are on the sheets {listing(sheets)}. Choose with --sheet "{sheets[0]}".'
+            )
         left, right = min(map(min, headers.values())), max(map(max, headers.values()))
         end = tables[2][1] - 1 if len(tables) > 2 and tables[2][0] is grid else grid.box.bottom
-        one, two = (grid.reference(Box(a, left, b, right)) for a, b in ((row, other_row - 1), (other_row, end)))
+        one, two = (
+            grid.reference(Box(a, left, b, right)) for a, b in ((row, other_row - 1), (other_row, end))
+        )
         raise DataError(
             f"Two tables have these headers: {one} and {two}. Choose with --range {one.box} or --range {two.box}."
         )
     terms, columns = _parse(spec, lambda text: key(text) in headers)
     last = min(window.bottom, grid.box.bottom)
     strips = {name: [_header_strip(grid, row, headers, name, last)] for name in columns}
-    return Located(terms, strips, {}, open_ended=window.bottom >= (MAX_COLUMNS if grid.turned else MAX_ROWS))
+    return Located(
+        terms, strips, {}, grid.sheet, open_ended=window.bottom >= (MAX_COLUMNS if grid.turned else MAX_ROWS)
+    )
 
 
 def _by_ranges(book: Sheets, spec: Spec, sheet: str, chosen: list[str]) -> Located:
@@ -206,12 +219,12 @@ def _by_ranges(book: Sheets, spec: Spec, sheet: str, chosen: list[str]) -> Locat
             if all(column in ranges or key(column) in headers for column in columns):
                 break
         else:
-            raise _not_found([book.grid(str(grid.sheet))], spec, _WHOLE_SHEET)
+            raise _not_found([book.grid(str(grid.sheet))], spec, WHOLE_SHEET)
         for column in columns:
             if column not in ranges:
                 strip = _header_strip(grid, row, headers, column, grid.box.bottom)
                 strips[column] = [replace(strip, first=model.first, count=model.count)]
-    return Located(terms, strips, ranges)
+    return Located(terms, strips, ranges, _named_sheet(book, home))
 
 
 def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
@@ -222,7 +235,9 @@ def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
     for grid in grids:
         names = {key(name) for name in [*texts(spec), *_parse(spec, _is_range)[1]]}
         top = max(grid.top, window.top)
-        for row in sorted({*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}):
+        for row in sorted(
+            {*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}
+        ):
             headers = _headers(grid, row, window)
             _, columns = _parse(spec, lambda text: key(text) in headers or _is_range(text))  # noqa: B023
             absent = [column for column in columns if key(column) not in headers and not _is_range(column)]
@@ -240,5 +255,6 @@ def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
     where = f' on the sheet "{grid.sheet}"' if grid.sheet else ""
     hint = "Did you mean " + " or ".join(f'"{spelled[name]}"' for name in nearest) + "? " if nearest else ""
     return DataError(
-        f'There is no column "{absent[0]}"{where}. {hint}The headers are {listing(list(spelled.values()))}.', "#REF!"
+        f'There is no column "{absent[0]}"{where}. {hint}The headers are {listing(list(spelled.values()))}.',
+        "#REF!",
     )

@@ -1,0 +1,185 @@
+"""The Python API: `xl_regress.fit`, for a DataFrame or a file."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xl_regress.book.actions import add_model, analyse_book
+from xl_regress.core.inference import Undefined
+from xl_regress.data.grid import Grid
+from xl_regress.data.points import read_points
+from xl_regress.data.strip import Strip
+from xl_regress.data.text import key, shown
+from xl_regress.errors import DataError
+from xl_regress.files import disk
+from xl_regress.files.book import FileBook, ValuesBook, book_from
+from xl_regress.files.outputs import check_output
+from xl_regress.model.analysis import Result
+from xl_regress.model.findings import Findings
+from xl_regress.model.groups import Groups
+from xl_regress.model.prediction import Interval, predict
+from xl_regress.report import payload
+from xl_regress.report.groups import groups_table
+from xl_regress.report.terminal import as_text
+from xl_regress.spec import Kind, Spec, confidence_level
+from xl_regress.spec import price_ratio as read_ratio
+
+_SHEET = "Data"
+
+
+def _grid(frame: pd.DataFrame) -> Grid:
+    """The frame as a sheet: its column names in row 1, and its rows from row 2."""
+    height = len(frame) + 1
+    grid = Grid(np.full((frame.shape[1], height), np.nan), {}, _SHEET)
+    for at, (name, series) in enumerate(frame.items()):
+        grid.others[at] = np.full(height, None)
+        values = series.to_numpy(float, na_value=np.nan) if series.dtype.kind in "fiu" else None
+        if values is not None and not np.isinf(values).any():
+            grid.numbers[at, 1:] = values
+        else:
+            cells = series.astype(object).where(series.notna(), None).to_numpy()[:, None].tolist()
+            column = Grid.from_rows(cells, len(frame), 1)
+            grid.numbers[at, 1:], grid.others[at][1:] = column.numbers[0], column.others.get(0)
+        grid.others[at][0] = shown(name)
+    return grid
+
+
+def _frame(rows: Sequence[Sequence[Any]], columns: Sequence[str], index: Any = None) -> pd.DataFrame:
+    cells = [[np.nan if isinstance(cell, Undefined) else cell for cell in row] for row in rows]
+    return pd.DataFrame(cells, columns=list(columns), index=index)
+
+
+class _Reported:
+    def __init__(self, result: Result, spec: Spec, book: Callable[[], FileBook | ValuesBook]) -> None:
+        self._result, self._spec, self._book = result, spec, book
+
+    def to_excel(self, path: str | os.PathLike[str], name: str | None = None, force: bool = False) -> None:
+        """Write the data and the report to a new workbook. An existing file is replaced only with `force`."""
+        book = self._book()
+        check_output(Path(path), book.suffix, book.source and book.source.path, force)
+        add_model(book, self._spec, name)
+        book.save(Path(path))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return payload.as_data(self._result)
+
+    def __repr__(self) -> str:
+        return as_text(self._result)
+
+
+class Fit(_Reported):
+    """A fitted model. Undefined numbers are NaN in the tables, and None in `summary`."""
+
+    _result: Findings
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """A row for each term, by name: coef, se, t, p, lower and upper."""
+        terms = self._result.model.terms
+        return _frame(
+            [term[1:] for term in terms], terms[0]._fields[1:], pd.Index([t.name for t in terms], name="name")
+        )
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A row for each one used, by its worksheet row (a DataFrame's first is row 2)."""
+        model = self._result.model
+        columns = {"y": model.y, "fitted": model.fitted, "residual": model.estimate.residuals}
+        if not isinstance(model.summary.ss_residual, Undefined):
+            columns |= model.influence._asdict()
+        return pd.DataFrame(columns, pd.Index(model.data.rows, name="row"))
+
+    @cached_property
+    def summary(self) -> pd.Series:
+        """The whole model's statistics, by name or attribute: n, r_squared, adj_r_squared and so on."""
+        return pd.Series(payload.summary_data(self._result.model), dtype=object)
+
+    def predict(self, new: pd.DataFrame | Mapping[str, Any], interval: str | None = None) -> pd.DataFrame:
+        """Value, lower, upper and status for each row of `new`; NaN outside the data.
+
+        `interval` is "prediction" or "mean".
+        """
+        model = self._result.model
+        if not isinstance(new, pd.DataFrame):
+            new = pd.DataFrame(dict(new), index=None if any(map(np.ndim, new.values())) else [0])
+        grid, at = _grid(new), {key(shown(name)): column for column, name in enumerate(new.columns, 1)}
+        if absent := [name for name in model.data.x if key(name) not in at]:
+            raise DataError(f'To predict, also give the column "{absent[0]}".')
+        strips = [Strip(grid, at[key(name)], 2, len(new), name) for name in model.data.x]
+        wanted = Interval.parse(interval) if interval else Interval.usual(model)
+        found = predict(model, read_points(model.data.x, strips), wanted)
+        return _frame(found.rows(), ("value", "lower", "upper", "status"), new.index)
+
+
+class GroupFits(_Reported):
+    """A fit for each group."""
+
+    _result: Groups
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each group, as on the report sheet."""
+        table = groups_table(self._result)
+        return _frame(
+            [row[1:] for row in table.rows],
+            table.header[1:],
+            pd.Index([r[0] for r in table.rows], name=table.header[0]),
+        )
+
+
+def fit(
+    data: pd.DataFrame | str | os.PathLike[str],
+    y: str,
+    x: str | Sequence[str],
+    *,
+    sheet: str | None = None,
+    range: str | None = None,
+    model: str = "linear",
+    no_intercept: bool = False,
+    confidence: float = 95,
+    weights: str | None = None,
+    robust: bool = False,
+    price_ratio: float | None = None,
+    by: str | None = None,
+    predict: Mapping[str, Any] | Sequence[str] = (),
+    summary_only: bool = False,
+) -> Any:
+    """Fit `y` on the terms `x`, with the command line's options. Returns a Fit; or with `by`, GroupFits.
+
+    Raises RegressError, with a plain message, when the data or an option is at fault.
+    """
+    spec = Spec(
+        y=shown(y),
+        x=(x,) if isinstance(x, str) else tuple(map(shown, x)),
+        sheet=sheet,
+        range=range,
+        kind=Kind.parse(model),
+        intercept=not no_intercept,
+        confidence=confidence_level(confidence),
+        weights=weights,
+        robust=robust,
+        price_ratio=None if price_ratio is None else read_ratio(price_ratio),
+        by=by,
+        predict=tuple(f"{n}={v}" for n, v in predict.items())
+        if isinstance(predict, Mapping)
+        else tuple(predict),
+        summary_only=summary_only,
+    )
+    if isinstance(data, str | os.PathLike):
+        source = disk.read(Path(data))
+
+        def book() -> FileBook | ValuesBook:
+            return book_from(source)
+    else:
+        grid = _grid(pd.DataFrame(data))
+
+        def book() -> FileBook | ValuesBook:
+            return ValuesBook({_SHEET: grid})
+
+    return (GroupFits if by else Fit)(analyse_book(book(), [spec]), spec, book)

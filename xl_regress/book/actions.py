@@ -1,0 +1,206 @@
+"""Add a model to a workbook, or refit the saved ones. The command line and the ribbon both call this."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from xl_regress.book import links, overwrite
+from xl_regress.book.models_sheet import ModelsSheet, Row, row_values
+from xl_regress.book.protocol import Book, Edit
+from xl_regress.book.record import Record, Role, read_record, token
+from xl_regress.data.locate import Located, locate
+from xl_regress.data.text import key
+from xl_regress.errors import DataError, FileError, RegressError, UsageError
+from xl_regress.model.analysis import Result, analyse
+from xl_regress.model.findings import Findings
+from xl_regress.model.groups import Groups
+from xl_regress.report.comparison import comparison_sheet
+from xl_regress.report.groups import groups_sheet
+from xl_regress.report.main_sheet import main_sheet
+from xl_regress.report.numbers import counted
+from xl_regress.report.reading import reading_sheet
+from xl_regress.report.sheet import Sheet
+from xl_regress.spec import Spec
+
+_MOST_LETTERS = 31
+_NOT_IN_A_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f]|^'|'$|^history$", re.I)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    message: str
+    error: RegressError | None = None
+    result: Result | None = None
+
+
+def sheet_name(wanted: str, taken: Sequence[str], ending: str = "") -> str:
+    """The first name like `wanted` that Excel allows and that is free."""
+    stem, used = _NOT_IN_A_NAME.sub("_", wanted), set(map(key, taken))
+    tails = (f"{f' {number}' * (number > 1)}{ending}" for number in range(1, len(used) + 2))
+    names = (stem[: _MOST_LETTERS - len(tail)].rstrip(" '") + tail for tail in tails)
+    return next(name for name in names if key(name) not in used)
+
+
+def _check_name(name: str) -> None:
+    if (
+        not name.strip()
+        or len(name.encode("utf-16-le", "replace")) > 2 * _MOST_LETTERS
+        or _NOT_IN_A_NAME.search(name)
+    ):
+        raise UsageError(
+            f'"{name}" cannot name a sheet. Use up to 31 characters, and none of [ ] : * ? / \\.'
+        )
+
+
+class _Changes:
+    """Changes to one book, gathered so that nothing is written until all is known to be safe."""
+
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self.records = [record for name in book.sheet_names() if (record := read_record(book, name))]
+        self.models = ModelsSheet.read(book)
+        self.saved: dict[str, list[Row]] = {}
+        for row in self.models.rows if self.models else []:
+            self.saved.setdefault(key(row.text("Name") or f"[{row.number}]"), []).append(row)
+        self.edits: list[Edit] = []
+
+    def free_name(self, wanted: str, ending: str = "", avoid_models: bool = True) -> str:
+        taken = [*self.book.sheet_names(), *(edit.sheet.name for edit in self.edits)]
+        return sheet_name(wanted, taken + (list(self.saved) if avoid_models else []), ending)
+
+    def locate(self, specs: Sequence[Spec]) -> list[Located]:
+        ours = [record.sheet for record in self.records] + ([self.models.sheet.name] if self.models else [])
+        return [locate(self.book, spec, ours) for spec in specs]
+
+    def record(self, name: str, role: Role) -> Record | None:
+        """Among a report and the user's copies of it, the one that has the model's name; Excel lengthens a copy's."""
+        ours = [record for record in self.records if (record.model, record.role) == (token(name), role)]
+        return min(ours, key=lambda r: (key(r.sheet) != key(name), len(r.sheet)), default=None)
+
+    def draw(self, name: str, result: Result) -> str:
+        """Plan the model's sheets, and return the first one's name."""
+        old = {role: self.record(name, role) if key(name) in self.saved else None for role in Role}
+        main, reading = old.values()
+        first = main.sheet if main else self.free_name(name, avoid_models=False)
+        sheets: dict[Role, Sheet] = {}
+        if isinstance(result, Findings):
+            second = reading.sheet if reading else self.free_name(first, " explained")
+            full = not result.model.spec.summary_only
+            sheets[Role.MAIN] = main_sheet(first, result, second if full else None)
+            if full:
+                typed = overwrite.typed_inputs(self.book, reading, list(result.data.x))
+                sheets[Role.READING] = reading_sheet(second, result, sheets[Role.MAIN], typed)
+        elif isinstance(result, Groups):
+            sheets[Role.MAIN] = groups_sheet(first, result)
+        else:
+            sheets[Role.MAIN] = comparison_sheet(first, result)
+        if reading and Role.READING not in sheets:
+            sheets[Role.READING] = Sheet(reading.sheet)
+            sheets[Role.READING].put(1, 1, ["This model no longer uses this sheet. You can delete it."])
+        self.edits += [
+            overwrite.edit(self.book, sheet, name, role, old[role]) for role, sheet in sheets.items()
+        ]
+        return first
+
+    def link(self, name: str, specs: Sequence[Spec], located: Sequence[Located]) -> list[Spec]:
+        """Tie the model to its cells. Returns the specs with their sheets filled in."""
+        self.models = self.models or ModelsSheet.new(self.free_name("Models"))
+        specs = [replace(spec, sheet=found.sheet) for spec, found in zip(specs, located, strict=True)]
+        names = [links.links(name, spec, found) for spec, found in zip(specs, located, strict=True)]
+        self.models.relink(
+            links.prefix(name), {link: formula for some in names for link, formula in some.items()}
+        )
+        return specs
+
+    def refit(self, name: str, rows: list[Row]) -> Outcome:
+        assert self.models
+        if len(rows) > 1 and not all(row.switch("Compare") for row in rows):
+            raise UsageError(
+                f'Rows {rows[0].number} and {rows[1].number} of the sheet "{self.models.sheet.name}" have the same '
+                "name. Rename one, or set Compare to TRUE in both."
+            )
+        typed = [row.spec() for row in rows]
+        specs = [links.follow(self.book, name, spec, self.models.sheet.names) for spec in typed]
+        try:
+            located = self.locate(specs)
+        except DataError as error:
+            if typed[0].sheet and not specs[0].sheet:
+                raise DataError(
+                    f'The sheet "{typed[0].sheet}", which held the data, is missing. {error}'
+                ) from None
+            raise
+        result = analyse(located, specs)
+        self.draw(name, result)
+        specs = self.link(name, specs, located)
+        for row, before, after in zip(rows, typed, specs, strict=True):
+            was, now = (row_values(name, spec, False) for spec in (before, after))
+            self.models.change(row, {h: value for h, value in now.items() if value != was[h] or h == "Name"})
+        moved = f' The data is now on the sheet "{specs[0].sheet}".' * (
+            key(typed[0].sheet or "") not in ("", key(specs[0].sheet or ""))
+        )
+        return Outcome(name, f"{name}: refitted{_size(result)}.{moved}", result=result)
+
+    def write(self, select: str | None = None) -> None:
+        if self.edits and self.models:
+            self.book.write([*self.edits, self.models.edit()], select)
+
+
+def _size(result: Result) -> str:
+    if not isinstance(result, Findings):
+        return ""
+    data = result.data
+    left_out = f", {len(data.left_out):,} left out" * bool(data.left_out)
+    warnings = f", with {counted(len(result.warnings), 'warning')}" * bool(result.warnings)
+    return f" on {counted(len(data.at), data.row_word)}{left_out}{warnings}"
+
+
+def analyse_book(book: Book, specs: Sequence[Spec]) -> Result:
+    """The result alone, with nothing written."""
+    return analyse(_Changes(book).locate(specs), specs)
+
+
+def add_model(book: Book, spec: Spec | Sequence[Spec], name: str | None = None) -> Outcome:
+    """Add a report and save its model. Several specs are compared. The name of a saved model replaces it."""
+    specs = [spec] if isinstance(spec, Spec) else list(spec)
+    if name is not None:
+        _check_name(name)
+    changes = _Changes(book)
+    old = changes.saved.get(key(name), []) if name else []
+    name = (old[0].text("Name") if old else None) or changes.free_name(
+        name or ("Comparison" if specs[1:] else "Regression")
+    )
+    located = changes.locate(specs)
+    result = analyse(located, specs)
+    sheet = changes.draw(name, result)
+    rows = [row_values(name, linked, len(specs) > 1) for linked in changes.link(name, specs, located)]
+    assert changes.models
+    changes.models.save(old, rows)
+    changes.write(sheet)
+    return Outcome(sheet, f"{name}: fitted{_size(result)}.", result=result)
+
+
+def refit(book: Book, only: str | None = None) -> list[Outcome]:
+    """Refit every saved model, or the one whose report is the sheet `only`. A failure keeps its old report."""
+    changes = _Changes(book)
+    if not changes.saved:
+        raise FileError(
+            "This workbook has no saved models. Fit one first, and it will be listed on a Models sheet."
+        )
+    models = list(changes.saved.values())
+    if only is not None:
+        wanted = {record.model for record in changes.records if record.sheet == only}
+        models = [rows for rows in models if token(rows[0].text("Name") or "") in wanted]
+        if not models:
+            raise FileError(
+                f'The sheet "{only}" is not the report of a saved model. Go to one, or refit all.'
+            )
+    outcomes = []
+    for rows in models:
+        name = rows[0].text("Name") or changes.free_name("Regression")
+        try:
+            outcomes.append(changes.refit(name, rows))
+        except RegressError as error:
+            outcomes.append(Outcome(name, f"{name}: not refitted. {error}", error))
+    changes.write()
+    return outcomes

@@ -1,0 +1,127 @@
+"""Hidden names that tie a model to its cells. A spreadsheet updates them when those cells move.
+
+A link is named after the text in the model's row, so a row that the user edits is taken at its word.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from xl_regress.book.protocol import NAME_PREFIX, Book
+from xl_regress.book.record import token
+from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box, Reference
+from xl_regress.data.locate import WHOLE_SHEET, Located, find_sheet, range_texts
+from xl_regress.errors import DataError
+from xl_regress.spec import Spec
+
+
+def prefix(model: str) -> str:
+    return f"{NAME_PREFIX}link_{token(model)}_"
+
+
+def _name(model: str, spec: Spec, part: str, text: str = "") -> str:
+    return f"{prefix(model)}{part}_{token(f'{spec.sheet}!{text}')}"
+
+
+def _grown(box: Box, across: bool, count: int) -> Box:
+    return box._replace(right=box.right + count) if across else box._replace(bottom=box.bottom + count)
+
+
+def _beyond(box: Box, across: bool, step: int = 1) -> Box:
+    """The row, or column, that lies `step` past the end."""
+    if across:
+        return box._replace(left=box.right + step, right=box.right + step)
+    return box._replace(top=box.bottom + step, bottom=box.bottom + step)
+
+
+def _runs_across(references: Mapping[str, Reference]) -> bool:
+    return all(reference.box.width > reference.box.height for reference in references.values()) and any(
+        reference.box.height == 1 for reference in references.values()
+    )
+
+
+def links(model: str, spec: Spec, located: Located) -> dict[str, str]:
+    """For a spec whose sheet is filled in. A range with more cells right after it also marks those."""
+    references = dict(located.ranges)
+    if spec.range and (window := Reference.parse(spec.range)):
+        references[spec.range] = window._replace(sheet=spec.sheet)
+    names = {_name(model, spec, "sheet"): Reference(spec.sheet, WHOLE_SHEET).formula()}
+    for text, reference in references.items():
+        names[_name(model, spec, "cells", text)] = reference.formula()
+        if not located.grows:
+            after = reference._replace(box=_beyond(reference.box, _runs_across(references)))
+            names[_name(model, spec, "end", text)] = after.formula()
+    return names
+
+
+def _sheet_now(book: Book, spec: Spec, link: str | None) -> str | None:
+    """None if the sheet has gone without trace, so that the others are searched."""
+    linked = Reference.parse(link or "")
+    for name in (linked and linked.sheet, spec.sheet):
+        if name and (sheet := find_sheet(book, name)):
+            return sheet
+    if spec.sheet and not linked:
+        raise DataError(f'The sheet "{spec.sheet}", which held the data, is missing.', "#REF!")
+    return None
+
+
+def _rows_added(book: Book, now: Mapping[str, Reference], ends: list[str], across: bool) -> int:
+    if ends:
+        marks = [
+            (Reference.parse(end), reference) for end, reference in zip(ends, now.values(), strict=False)
+        ]
+        gaps = [
+            (m.box.left - r.box.right if across else m.box.top - r.box.bottom) - 1 if m else 0
+            for m, r in marks
+        ]
+        return max(min(gaps), 0)
+    areas = [(book.grid(sheet), r.box) for r in now.values() if (sheet := find_sheet(book, r.sheet or ""))]
+    count = 0
+    while any(
+        grid.value(row, column) is not None
+        for grid, box in areas
+        for line in [_beyond(box, across, count + 1)]
+        if line.meets(grid.box) and line.bottom <= MAX_ROWS and line.right <= MAX_COLUMNS
+        for row in range(line.top, line.bottom + 1)
+        for column in range(line.left, line.right + 1)
+    ):
+        count += 1
+    return count
+
+
+def follow(book: Book, model: str, spec: Spec, names: Mapping[str, str]) -> Spec:
+    """The spec with its sheet and ranges where they now are, grown to take in rows added at their end."""
+    sheet = _sheet_now(book, spec, names.get(_name(model, spec, "sheet")))
+    now: dict[str, Reference] = {}
+    for text in [*range_texts(spec), *filter(None, [spec.range])]:
+        if link := names.get(_name(model, spec, "cells", text)):
+            if (reference := Reference.parse(link)) is None:
+                raise DataError(f"The cells {text}, which held the data, have been deleted.", "#REF!")
+            now[text] = reference
+    if not now:
+        return replace(spec, sheet=sheet)
+    across = _runs_across(now)
+    ends = [end for text in now if (end := names.get(_name(model, spec, "end", text)))]
+    # A range that the user has just typed sets the length for all.
+    added = _rows_added(book, now, ends, across) if set(now) >= set(range_texts(spec)) else 0
+
+    def moved(text: str) -> str:
+        typed, (on, box) = Reference.parse(text), now[text]
+        plain = typed and not typed.sheet and (on == sheet or sheet is None)
+        result = Reference(None if plain else on, _grown(box, across, added))
+        return text if result == typed else str(result)
+
+    pattern = re.compile("|".join(map(re.escape, sorted(now, key=len, reverse=True))))
+
+    def rewritten(text: str | None) -> str | None:
+        return text and pattern.sub(lambda match: moved(match[0]), text)
+
+    return replace(
+        spec,
+        sheet=sheet,
+        range=rewritten(spec.range),
+        y=rewritten(spec.y) or "",
+        x=tuple(rewritten(term) or "" for term in spec.x),
+        weights=rewritten(spec.weights),
+        by=rewritten(spec.by),
+    )

@@ -1,0 +1,46 @@
+"""Many files at once: wildcards, all cores, and a progress bar."""
+
+import glob
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from xl_regress.cli.jobs import Done, Job, run
+from xl_regress.errors import FileError
+
+
+def expand(patterns: Sequence[str]) -> list[Path]:
+    """Windows shells leave wildcards to the program. Excel's lock files are passed over."""
+    paths: dict[Path, Path] = {}
+    for pattern in patterns:
+        found = [pattern]
+        if set(pattern) & set("*?") and not os.path.exists(pattern):
+            found = (
+                sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]"), recursive=True)) or found
+            )
+        for path in map(Path, found):
+            if not path.name.startswith("~$"):
+                paths.setdefault(path.resolve(), path)
+    if not paths:
+        raise FileError("Those are Excel's lock files, not workbooks.")
+    return list(paths.values())
+
+
+def run_all(jobs: Sequence[Job]) -> Iterator[Done]:
+    """The results, in the jobs' order."""
+    if len(jobs) == 1:
+        yield run(jobs[0])
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    from tqdm import tqdm
+
+    with ProcessPoolExecutor(min(len(jobs), os.cpu_count() or 1, 61)) as pool:  # Windows allows 61
+        results = pool.map(run, jobs)
+        try:
+            for done in tqdm(results, total=len(jobs), unit="file", leave=False, disable=None):
+                with tqdm.external_write_mode(sys.stderr):
+                    yield done
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,110 @@
+"""What each command does with its options."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from xl_regress.cli.batch import expand, run_all
+from xl_regress.cli.jobs import Job
+from xl_regress.errors import UsageError
+from xl_regress.files.outputs import beside
+from xl_regress.spec import Kind, Spec, confidence_level, price_ratio
+
+
+def _kinds(words: list[list[str]] | None) -> list[Kind]:
+    """`poly 3` and `quantile 0.1` need no quotation marks."""
+    names: list[str] = []
+    for word in (word for group in words or [["linear"]] for word in group):
+        if names and word[:1] in tuple("0123456789."):
+            names[-1] += f" {word}"
+        else:
+            names.append(word)
+    return list(map(Kind.parse, names))
+
+
+def _specs(options: Namespace) -> tuple[Spec, ...]:
+    ys, xs, kinds = options.y, options.x, _kinds(options.model)
+    if options.command == "fit":
+        xs = [[term for group in xs for term in group]]
+    count = max(len(ys), len(xs), len(kinds))
+    if options.command == "fit" and count > 1:
+        raise UsageError("fit takes one --y and one --model. To try several, use compare.")
+    if options.command == "compare" and (count < 2 or {len(ys), len(xs), len(kinds)} - {1, count}):
+        raise UsageError(
+            "compare needs two or more models. Give each of --y, --x and --model once, or once a model."
+        )
+    return tuple(
+        Spec(
+            y=ys[index % len(ys)],
+            x=tuple(xs[index % len(xs)]),
+            sheet=options.sheet,
+            range=options.range,
+            kind=kinds[index % len(kinds)],
+            intercept=not options.no_intercept,
+            confidence=confidence_level(options.confidence),
+            weights=options.weights,
+            robust=options.robust,
+            price_ratio=None if options.price_ratio is None else price_ratio(options.price_ratio),
+            by=options.by,
+            predict=tuple(options.predict),
+            summary_only=options.summary_only,
+        )
+        for index in range(count)
+    )
+
+
+def _outputs(options: Namespace, paths: list[Path]) -> Sequence[Path | None]:
+    chosen: Path | None = options.output
+    if options.in_place or (options.json and not chosen):
+        return [None] * len(paths)
+    if chosen and not chosen.is_dir():
+        if len(paths) > 1:
+            raise UsageError("With several files, -o must name a folder that exists.")
+        return [chosen]
+    outputs: dict[Path, None] = {}
+    for path in paths:
+        outputs[beside(path.resolve() if not path.name else path, chosen, outputs)] = None
+    return list(outputs)
+
+
+def _report(jobs: list[Job]) -> int:
+    status, data = 0, []
+    for done, job in zip(run_all(jobs), jobs, strict=True):
+        if done.text:
+            print(done.text)
+        for error in done.errors:
+            print(f"xl-regress: {error}", file=sys.stderr)
+        status = max(status, done.status)
+        data.append({"file": str(job.path)} | (done.data or {}))
+    if jobs[0].json and (jobs[0].brief or not status):
+        import json
+
+        print(json.dumps(data if jobs[0].brief else data[0], indent=1, allow_nan=False))
+    return status
+
+
+def fit(options: Namespace) -> int:
+    specs, paths = _specs(options), expand(options.files)
+    shared = options.in_place, options.force, options.name, options.json, len(paths) > 1
+    return _report(
+        [Job(path, specs, out, *shared) for path, out in zip(paths, _outputs(options, paths), strict=True)]
+    )
+
+
+def refit(options: Namespace) -> int:
+    paths = expand(options.files)
+    return _report([Job(path, brief=len(paths) > 1) for path in paths])
+
+
+def demo(options: Namespace) -> int:
+    from xl_regress.cli.demo import WHEAT_MODEL, write_example
+
+    path = write_example(options.folder)
+    print(
+        f'Made {path}. This fits it:\n\n  xl-regress fit {path} --y "{WHEAT_MODEL.y}" --x "{WHEAT_MODEL.x[0]}"\n'
+    )
+    return _report([Job(path, (WHEAT_MODEL,), beside(path))])
+
+
+COMMANDS = {"fit": fit, "compare": fit, "refit": refit, "demo": demo}

@@ -1,0 +1,89 @@
+"""The work on one file. It may run in another process, so what goes in and comes out is plain data."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xl_regress.book import actions
+from xl_regress.errors import FileError, RegressError, UsageError
+from xl_regress.files.book import FileBook, ValuesBook, open_book
+from xl_regress.files.outputs import check_output
+from xl_regress.spec import Spec
+
+
+class Job(NamedTuple):
+    """With no specs, a refit. `output` is the file itself to work in place, and None to write nothing."""
+
+    path: Path
+    specs: tuple[Spec, ...] = ()
+    output: Path | None = None
+    in_place: bool = False
+    force: bool = False
+    name: str | None = None
+    json: bool = False
+    brief: bool = False
+
+
+class Done(NamedTuple):
+    text: str = ""
+    data: dict[str, Any] | None = None
+    errors: tuple[str, ...] = ()
+    status: int = 0
+
+
+def _own_workbook(book: FileBook | ValuesBook) -> None:
+    if isinstance(book, ValuesBook):
+        raise FileError(
+            "Only an ordinary .xlsx or .xlsm workbook can hold a report. Run fit without --in-place to get one."
+        )
+
+
+def _refit(job: Job) -> Done:
+    book = open_book(job.path)
+    _own_workbook(book)
+    outcomes = actions.refit(book)
+    done = [f"{job.path}: {outcome.message}" for outcome in outcomes if not outcome.error]
+    if done:
+        book.save(job.path)
+    errors = tuple(f"{job.path}: {outcome.message}" for outcome in outcomes if outcome.error)
+    return Done("\n".join(done), None, errors, int(bool(errors)))
+
+
+def _fit(job: Job) -> Done:
+    book, output, written = open_book(job.path), job.path if job.in_place else job.output, ""
+    if job.in_place:
+        _own_workbook(book)
+    elif output:
+        check_output(output, book.suffix, job.path, job.force)
+    if output:
+        outcome = actions.add_model(book, job.specs, job.name)
+        book.save(output)
+        result, written = outcome.result, f'Wrote the sheet "{outcome.name}" in {output}'
+        if job.brief and not job.json:
+            return Done(f"{job.path}: {outcome.message} {written}")
+    else:
+        result = actions.analyse_book(book, job.specs)
+    assert result
+    if job.json:
+        from xl_regress.report.payload import as_data
+
+        return Done(data=as_data(result) | ({"output": str(output)} if output else {}))
+    from xl_regress.report.terminal import as_text
+
+    return Done(f"{as_text(result)}\n\n{written}")
+
+
+def run(job: Job) -> Done:
+    try:
+        return _fit(job) if job.specs else _refit(job)
+    except RegressError as error:
+        message, status = str(error), 2 if isinstance(error, UsageError) else 1
+    except MemoryError:
+        message, status = "There is not enough memory for this data. Nothing was changed.", 1
+    except Exception as error:
+        if not job.brief:
+            raise
+        message, status = (
+            f"xl-regress failed on this file ({error!r}). Nothing was changed.",
+            1,
+        )  # the rest go on
+    return Done(data={"error": message}, errors=(f"{job.path}: {message}",), status=status)

@@ -1,0 +1,178 @@
+"""A Book on disk. An .xlsx or .xlsm is added to; other data goes into a new workbook along with the report."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from xl_regress.book.actions import sheet_name
+from xl_regress.book.protocol import Edit, Shape
+from xl_regress.data.address import Box
+from xl_regress.data.grid import Grid
+from xl_regress.errors import FileError
+from xl_regress.files import disk, survey
+from xl_regress.files.package import Package
+from xl_regress.files.reader import ENCRYPTED, Reader
+from xl_regress.files.workbook import Workbook
+
+if TYPE_CHECKING:
+    from xl_regress.files.old_sheet import OldSheet
+
+_ZIP, _COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
+
+
+class ValuesBook:
+    """Sheets of plain values, from a file that cannot be added to or from Python."""
+
+    suffix = ".xlsx"
+
+    def __init__(self, grids: Mapping[str, Grid], source: disk.Source | None = None) -> None:
+        self.source, self._grids = source, dict(grids)
+        self._workbook: Workbook | None = None
+
+    def sheet_names(self) -> list[str]:
+        return list(self._grids)
+
+    def grid(self, sheet: str) -> Grid:
+        return self._grids[sheet]
+
+    def names(self, sheet: str) -> dict[str, str]:
+        return {}
+
+    def filled(self, sheet: str, boxes: Sequence[Box]) -> list[Box]:
+        return []  # with no names, no sheet here is a report to draw over
+
+    def shapes(self, sheet: str) -> list[Shape]:
+        return []
+
+    def write(self, edits: Sequence[Edit], select: str | None = None) -> None:
+        from xl_regress.files.data_sheet import data_sheet
+        from xl_regress.files.graft import blank_workbook, graft
+
+        self._workbook = blank_workbook(any(grid.date1904 for grid in self._grids.values()))
+        graft(self._workbook, [Edit(data_sheet(name, grid)) for name, grid in self._grids.items()], {}, None)
+        old = {
+            e.sheet.name: _old_sheet(self._workbook, e.sheet.name)
+            for e in edits
+            if e.sheet.name in self._grids
+        }
+        graft(self._workbook, edits, old, select)
+
+    def save(self, path: str | Path) -> None:
+        assert self._workbook
+        disk.write(Path(path), self._workbook.package.write)
+
+
+def _old_sheet(workbook: Workbook, name: str) -> "OldSheet":
+    from xl_regress.files.old_sheet import OldSheet
+
+    return OldSheet(name, b"".join(workbook.package.chunks(workbook.sheets[name].part)))
+
+
+class FileBook:
+    """An .xlsx or .xlsm file. It is read as it was when opened, and written once."""
+
+    def __init__(self, file: disk.Source | str | Path) -> None:
+        self.source = source = file if isinstance(file, disk.Source) else disk.read(Path(file))
+        self._workbook = workbook = Workbook(Package(source.data))
+        self.is_strict, self.date1904 = workbook.is_strict, workbook.date1904
+        self.suffix = ".xlsm" if workbook.has_macros else ".xlsx"
+        self._reader = Reader(source.data)
+        self._grids: dict[str, Grid] = {}
+        self._old: dict[str, OldSheet] = {}
+
+    def sheet_names(self) -> list[str]:
+        return list(self._workbook.sheets)
+
+    def grid(self, sheet: str) -> Grid:
+        if sheet not in self._grids:
+            workbook, package, part = (
+                self._workbook,
+                self._workbook.package,
+                self._workbook.sheets[sheet].part,
+            )
+            survey.check_size(package, part, sheet)
+            totals = survey.totals_rows(package, part)
+            with ThreadPoolExecutor(1) as pool:
+                formulas = pool.submit(survey.uncalculated, package, part, workbook.awaits_calculation)
+                grid = self._reader.grid(sheet, sheet=sheet, date1904=workbook.date1904)
+            self._grids[sheet] = replace(grid, uncalculated=formulas.result, totals=lambda: totals)
+        return self._grids[sheet]
+
+    def names(self, sheet: str) -> dict[str, str]:
+        return self._workbook.names(sheet)
+
+    def _old_sheet(self, sheet: str) -> "OldSheet":
+        if sheet not in self._old:
+            self._old[sheet] = _old_sheet(self._workbook, sheet)
+        return self._old[sheet]
+
+    def filled(self, sheet: str, boxes: Sequence[Box]) -> list[Box]:
+        return self._old_sheet(sheet).filled(boxes)
+
+    def shapes(self, sheet: str) -> list[Shape]:
+        from xl_regress.files.drawing import shapes
+
+        return shapes(self._workbook.package, self._workbook.sheets[sheet].part)
+
+    def write(self, edits: Sequence[Edit], select: str | None = None) -> None:
+        """The selected tab stays: a second selected one would group the sheets, and typing would reach both."""
+        from xl_regress.files.graft import graft
+
+        names = [edit.sheet.name for edit in edits if edit.sheet.name in self._workbook.sheets]
+        graft(self._workbook, edits, {name: self._old_sheet(name) for name in names}, None)
+
+    def save(self, path: str | Path) -> None:
+        if self.source.is_at(Path(path)) and self._workbook.package.related("", "origin"):
+            raise FileError(
+                "The workbook is digitally signed, and a change would void that. Write a copy with -o."
+            )
+        disk.write(Path(path), self._workbook.package.write, self.source)
+
+
+def _as_values(source: disk.Source, date1904: bool = False) -> ValuesBook:
+    reader = Reader(source.data)
+    grids: dict[str, Grid] = {}
+    for name in reader.worksheets:
+        title = sheet_name(name, list(grids))
+        grids[title] = reader.grid(name, sheet=title, date1904=date1904)
+    return ValuesBook(grids, source)
+
+
+def open_book(path: str | Path) -> FileBook | ValuesBook:
+    return book_from(disk.read(Path(path)))
+
+
+def book_from(source: disk.Source) -> FileBook | ValuesBook:
+    data, suffix = source.data, source.path.suffix.lower()
+    if suffix in (".csv", ".tsv", ".txt"):
+        if data.startswith((_ZIP + b"\3\4", _COMPOUND)):
+            raise FileError(
+                f"The file's name ends in {suffix}, but it is a workbook. Rename it to .xlsx or .xls."
+            )
+        from xl_regress.files.delimited import SHEET, read_delimited
+
+        return ValuesBook({SHEET: read_delimited(data)}, source)
+    if suffix not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        raise FileError(
+            "This kind of file cannot be read. Use .xlsx, .xlsm, .xlsb, .xls, .ods, .csv or .tsv."
+        )
+    if not data.startswith((_ZIP, _COMPOUND)):
+        raise FileError(
+            f"The file's name ends in {suffix}, but it is not a workbook. If it is text, rename it to .csv; "
+            "otherwise open it in Excel and save it as .xlsx."
+        )
+    if data.startswith(_COMPOUND):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise FileError(ENCRYPTED)
+        if suffix != ".xls":
+            raise FileError(
+                f"The file's name ends in {suffix}, but it is in the old Office format. Rename it to .xls."
+            )
+        return _as_values(source)
+    if suffix not in (".xlsx", ".xlsm"):
+        Package(data)  # refuses one that is cut short or unpacks too large
+        return _as_values(source)
+    book = FileBook(source)
+    return _as_values(source, book.date1904) if book.is_strict else book

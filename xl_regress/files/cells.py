@@ -1,0 +1,140 @@
+"""A sheet's cells as XML, in bulk. openpyxl would round numbers to 16 digits and drop formulas' values."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import orjson
+
+from xl_regress.data.address import letters
+from xl_regress.data.grid import CellError
+from xl_regress.files.markup import escaped, with_attribute
+from xl_regress.report.sheet import Block, Formula, Sheet, Style, Value
+
+_CHUNK_CELLS = 20_000
+_MOST_LETTERS = 32_767
+
+
+@dataclass
+class Row:
+    """A row's start tag and its cells' XML, by column."""
+
+    tag: bytes
+    cells: dict[int, bytes] = field(default_factory=dict)
+
+
+def _stored(value: Value) -> tuple[str, str]:
+    """A value's type attribute and text."""
+    if isinstance(value, str):
+        return ' t="str"', escaped(value[:_MOST_LETTERS])
+    if isinstance(value, CellError):
+        return ' t="e"', escaped(value.code)
+    if isinstance(value, bool):
+        return ' t="b"', str(int(value))
+    return "", str(value)
+
+
+def _ending(content: Value | Formula, address: str = "") -> bytes:
+    """What follows a cell's address and style."""
+    if content is None:
+        return b"/>"
+    if isinstance(content, Formula):
+        kind, text = _stored(content.value)
+        array = f' t="array" ref="{address}"' * content.array
+        return f"{kind}><f{array}>{escaped(content.text)}</f><v>{text}</v></c>".encode()
+    kind, text = _stored(content)
+    if isinstance(content, str):
+        return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'.encode()
+    return f"{kind}><v>{text}</v></c>".encode()
+
+
+def _style(index: int) -> str:
+    return f' s="{index}"' if index else ""
+
+
+def _numerals(numbers: Any) -> list[bytes]:
+    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+
+
+def _column(cells: Any, style: str) -> tuple[bytes, list[bytes], bytes]:
+    """What comes after every cell's row number, each cell's own part, and what closes every cell."""
+    if isinstance(cells, np.ndarray):
+        return f'"{style}><v>'.encode(), _numerals(cells), b"</v></c>"
+    texts = {text: _ending(text) for text in {cell for cell in cells if type(cell) is str}}
+    return f'"{style}'.encode(), [texts[cell] if type(cell) is str else _ending(cell) for cell in cells], b""
+
+
+def _columns(
+    blocks: list[Block], start: int, stop: int, styles: Mapping[Style, int]
+) -> Iterator[tuple[int, bytes, list[bytes], bytes]]:
+    for block in blocks:
+        for column, (cells, style) in enumerate(zip(block.columns, block.styles, strict=True), block.left):
+            yield column, *_column(cells[start - block.top : stop - block.top], _style(styles[style]))
+
+
+def _band(
+    blocks: list[Block], start: int, stop: int, styles: Mapping[Style, int], odd: Mapping[int, Row]
+) -> bytes:
+    """Rows that the same blocks cross. The `odd` ones have a tag or other cells of their own."""
+    numbers = _numerals(np.arange(start, stop))
+    pieces: list[Any] = [b'<row r="', numbers]
+    glue, columns = b'">', list(_columns(blocks, start, stop, styles))
+    for column, opening, own, closing in columns:
+        pieces += [glue + b'<c r="' + letters(column).encode(), numbers, opening, own]
+        glue = closing
+    pieces.append(glue + b"</row>")
+    flat = pieces * len(numbers)
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, list):
+            flat[place :: len(pieces)] = piece
+    for number, row in odd.items():
+        at = number - start
+        cells = {
+            column: b'<c r="%s%d%s%s%s' % (letters(column).encode(), number, opening, own[at], closing)
+            for column, opening, own, closing in columns
+        }
+        whole = b"".join([row.tag, *(cell for _, cell in sorted((row.cells | cells).items())), b"</row>"])
+        flat[at * len(pieces) : (at + 1) * len(pieces)] = [whole] + [b""] * (len(pieces) - 1)
+    return b"".join(flat)
+
+
+def _single_cells(sheet: Sheet, styles: Mapping[Style, int], kept: Mapping[int, Row]) -> dict[int, Row]:
+    rows = {number: Row(row.tag, dict(row.cells)) for number, row in kept.items()}
+
+    def row(number: int) -> Row:
+        return rows.get(number) or rows.setdefault(number, Row(b'<row r="%d">' % number))
+
+    for (number, first), cell in sheet.cells.items():
+        for column in range(first, first + cell.span):
+            address = f"{letters(column)}{number}"
+            ending = _ending(cell.value if column == first else None, address)
+            row(number).cells[column] = f'<c r="{address}"{_style(styles[cell.style])}'.encode() + ending
+    for number, height in sheet.heights.items():
+        row(number).tag = with_attribute(with_attribute(row(number).tag, "ht", height), "customHeight", 1)
+    return rows
+
+
+def rows_xml(sheet: Sheet, styles: Mapping[Style, int], kept: Mapping[int, Row]) -> Iterator[bytes]:
+    """The sheet's rows in order, with the `kept` rows' other cells among them."""
+    odd = _single_cells(sheet, styles, kept)
+    numbers, blocks = (
+        sorted(odd),
+        sorted((b for b in sheet.blocks if b.box.height), key=lambda block: block.left),
+    )
+    edges = sorted(
+        {1, *(n + 1 for n in numbers[-1:]), *(e for b in blocks for e in (b.top, b.box.bottom + 1))}
+    )
+    for top, end in pairwise(edges):
+        crossing = [block for block in blocks if block.top <= top <= block.box.bottom]
+        if not crossing:
+            for number in numbers[bisect_left(numbers, top) : bisect_left(numbers, end)]:
+                yield _band([], number, number + 1, styles, {number: odd[number]})
+            continue
+        step = max(1, _CHUNK_CELLS // sum(len(block.columns) for block in crossing))
+        for start in range(top, end, step):
+            stop = min(start + step, end)
+            within = numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]
+            yield _band(crossing, start, stop, styles, {number: odd[number] for number in within})

@@ -1,0 +1,187 @@
+"""A zip of parts, in which each part that is not changed is copied as it is, still compressed."""
+
+import copy
+import io
+import posixpath
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import IO, NamedTuple
+from urllib.parse import unquote
+
+from xl_regress.errors import FileError
+from xl_regress.files.markup import DECLARATION, RELATIONS, Markup
+
+MAX_UNPACKED = 4 * 10**9
+DAMAGED = "is damaged or was not saved completely. Restore it from a copy, or save it again from Excel."
+_TYPES = "[Content_Types].xml"
+_NO_RELATIONS = (
+    DECLARATION + b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
+)
+
+Stream = Callable[[], Iterable[bytes]]
+
+
+class Relation(NamedTuple):
+    id: str
+    kind: str  # the last word of its type
+    part: str
+
+
+def _relations_part(part: str) -> str:
+    folder, name = posixpath.split(part)
+    return posixpath.join(folder, "_rels", name + ".rels")
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            raise FileError(f"The file {DAMAGED}") from None
+        self._entries = {entry.filename.lower(): entry for entry in self._zip.infolist()}
+        if (size := sum(entry.file_size for entry in self._zip.infolist())) > MAX_UNPACKED:
+            raise FileError(
+                f"The file unpacks to {size / 1e9:.1f} GB. The limit is {MAX_UNPACKED // 10**9} GB."
+            )
+        self._changed: dict[str, tuple[str, Markup | Stream | None]] = {}  # None is a removed part
+
+    def __contains__(self, part: str) -> bool:
+        name = part.lower()
+        return self._changed[name][1] is not None if name in self._changed else name in self._entries
+
+    def chunks(self, part: str, size: int = 1 << 22) -> Iterator[bytes]:
+        content = self._changed.get(part.lower(), (part, None))[1]
+        if content is not None:
+            yield from [content.data] if isinstance(content, Markup) else content()
+            return
+        try:
+            with self._zip.open(self._entries[part.lower()]) as stream:
+                while chunk := stream.read(size):
+                    yield chunk
+        except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+            raise FileError(f"The file {DAMAGED}") from None
+
+    def markup(self, part: str) -> Markup:
+        """The part as XML. Edits to it are saved."""
+        content = self._changed.get(part.lower(), (part, None))[1]
+        if not isinstance(content, Markup):
+            self._changed[part.lower()] = part, (content := Markup(b"".join(self.chunks(part))))
+        return content
+
+    def relations(self, part: str) -> list[Relation]:
+        if _relations_part(part) not in self:
+            return []
+        found = []
+        for node in self.markup(_relations_part(part)).root.children:
+            if node.attributes.get("TargetMode") != "External":
+                target = posixpath.normpath(
+                    posixpath.join("/", posixpath.dirname(part), node.attributes.get("Target", ""))
+                )
+                name = target[1:] if target[1:] in self else unquote(target[1:])
+                found.append(
+                    Relation(
+                        node.attributes.get("Id", ""),
+                        node.attributes.get("Type", "").rpartition("/")[2],
+                        name,
+                    )
+                )
+        return found
+
+    def related(self, part: str, kind: str) -> list[str]:
+        return [relation.part for relation in self.relations(part) if relation.kind == kind]
+
+    def content_type(self, part: str) -> str:
+        types = {
+            n.attributes.get("PartName", "").lower(): n.attributes for n in self.markup(_TYPES).root.children
+        }
+        return types.get(f"/{part.lower()}", {}).get("ContentType", "")
+
+    def put(self, part: str, content: Markup | Stream) -> None:
+        self._changed[part.lower()] = part, content
+
+    def add(
+        self, owner: str, kind: str, pattern: str, content_type: str, content: Markup | Stream
+    ) -> Relation:
+        """A new part under the first free name like `pattern`, related to `owner`."""
+        part = next(name for number in count(1) if (name := pattern.format(number)) not in self)
+        self.put(part, content)
+        self._changed[_relations_part(part).lower()] = _relations_part(part), None
+        types = self.markup(_TYPES)
+        if not self.content_type(part):
+            types.add(types.root, [f'<Override PartName="/{part}" ContentType="{content_type}"/>'])
+        if _relations_part(owner) not in self:
+            self.put(_relations_part(owner), Markup(_NO_RELATIONS))
+        relations = self.markup(_relations_part(owner))
+        taken = {node.attributes.get("Id") for node in relations.root.children}
+        name = next(name for number in count(1) if (name := f"rId{number}") not in taken)
+        target = posixpath.relpath(f"/{part}", posixpath.dirname(f"/{owner}"))
+        relations.add(
+            relations.root, [f'<Relationship Id="{name}" Type="{RELATIONS}/{kind}" Target="{target}"/>']
+        )
+        return Relation(name, kind, part)
+
+    def remove(self, owner: str, relation: Relation) -> None:
+        """Remove a part, and the style parts that Excel hangs on a chart."""
+        for inner in self.relations(relation.part):
+            if inner.kind in ("chartStyle", "chartColorStyle", "chartUserShapes", "themeOverride"):
+                self.remove(relation.part, inner)
+        relations, types = self.markup(_relations_part(owner)), self.markup(_TYPES)
+        relations.remove(node for node in relations.root.children if node.attributes.get("Id") == relation.id)
+        name = f"/{relation.part.lower()}"
+        types.remove(
+            node for node in types.root.children if node.attributes.get("PartName", "").lower() == name
+        )
+        for part in (relation.part, _relations_part(relation.part)):
+            self._changed[part.lower()] = part, None
+
+    def write(self, file: IO[bytes]) -> None:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name in self._entries | self._changed:
+                entry = self._entries.get(name)
+                part, content = self._changed.get(name, (name, None))
+                if entry and (
+                    name not in self._changed or (isinstance(content, Markup) and _same(entry, content.data))
+                ):
+                    self._copy(entry, archive)
+                elif content is not None:
+                    with archive.open(entry.filename if entry else part, "w") as stream:
+                        _write_while_making(stream, content)
+
+    def _copy(self, entry: zipfile.ZipInfo, archive: zipfile.ZipFile) -> None:
+        """zipfile cannot copy without recompressing, so the entry is written beneath it."""
+        assert archive.fp
+        header = self._data[entry.header_offset : entry.header_offset + 30]
+        if len(header) < 30 or not header.startswith(b"PK\3\4"):
+            raise FileError(f"The file {DAMAGED}")
+        start = entry.header_offset + 30 + sum(struct.unpack("<2H", header[26:]))
+        twin = copy.copy(entry)
+        twin.flag_bits &= ~0x08  # its sizes now come before the data, not after
+        twin.extra, twin.header_offset = b"", archive.fp.tell()
+        archive.fp.write(twin.FileHeader())
+        archive.fp.write(memoryview(self._data)[start : start + entry.compress_size])
+        archive.filelist.append(twin)
+        archive.start_dir = archive.fp.tell()
+
+
+def _same(entry: zipfile.ZipInfo, data: bytes) -> bool:
+    return entry.file_size == len(data) and zlib.crc32(data) == entry.CRC
+
+
+def _write_while_making(stream: IO[bytes], content: Markup | Stream) -> None:
+    """Compress each chunk on another core while the next is made."""
+    if isinstance(content, Markup):
+        stream.write(content.data)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        writing = None
+        for chunk in content():
+            if writing:
+                writing.result()
+            writing = pool.submit(stream.write, chunk)
+        if writing:
+            writing.result()

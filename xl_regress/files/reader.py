@@ -1,0 +1,57 @@
+"""A spreadsheet file's cells, read by calamine."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import python_calamine as calamine
+
+from xl_regress.data.grid import Grid
+from xl_regress.errors import FileError
+from xl_regress.files.package import DAMAGED
+from xl_regress.files.survey import MAX_SHEET_CELLS
+
+ENCRYPTED = (
+    "The file is protected by a password. Remove that in Excel (File, Info, Protect Workbook) and save it."
+)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except calamine.PasswordError:
+        raise FileError(ENCRYPTED) from None
+    except BaseException as error:
+        if not isinstance(error, calamine.CalamineError) and type(error).__name__ != "PanicException":
+            raise
+        if "limit" in str(error).lower():
+            raise FileError(
+                f"A sheet's used area is over the limit of {MAX_SHEET_CELLS // 10**6} million cells. "
+                "Clear any stray cell far from the data."
+            ) from None
+        raise FileError(f"The file {DAMAGED}") from None
+
+
+class Reader:
+    def __init__(self, data: bytes) -> None:
+        with _plain_errors():
+            self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.worksheets = [
+            s.name for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+
+    def grid(self, name: str, **where: Any) -> Grid:
+        if name not in self.worksheets:
+            return Grid(np.empty((0, 0)), {}, **where)
+        with _plain_errors():
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+            if sheet.start is None:
+                return Grid(np.empty((0, 0)), {}, **where)
+            top, left = sheet.start
+            # The rows start at the sheet's first, but the columns at the first that is used.
+            rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), top, None)
+            return Grid.from_rows(rows, sheet.height, sheet.width, top=top + 1, left=left + 1, **where)
