@@ -1,0 +1,167 @@
+' The Regression dialog's code. Its controls are in XlrDialog.toml.
+Option Explicit
+
+Private Const HEADER_ROWS As Long = 10
+
+' Why the dialog closed: "fit", "cancel", or the entry that the user wants to point at.
+Public Choice As String
+Private tableSheet As String
+
+Private Sub UserForm_Initialize()
+    Dim kind As Variant
+    For Each kind In {{KINDS}}
+        KindBox.AddItem kind
+    Next kind
+    KindBox.Text = "linear"
+    ConfidenceBox.Text = "95"
+    InterceptTick.Value = True
+    XList.MultiSelect = 1  ' fmMultiSelectMulti
+    XList.ListStyle = 1  ' fmListStyleOption: tick boxes
+    TermsBox.MultiLine = True
+    TermsBox.EnterKeyBehavior = True
+    PredictBox.MultiLine = True
+    PredictBox.EnterKeyBehavior = True
+    FitButton.Default = True
+    CancelButton.Cancel = True
+End Sub
+
+' Offers the headers of the selected cells or, for one cell, of the table around it.
+Public Sub Offer(ByVal picked As Range)
+    Dim area As Range
+    tableSheet = picked.Worksheet.Name
+    TableLabel.Caption = "Table on " & tableSheet
+    TableBox.Text = ""
+    If picked.Areas.Count = 1 And picked.Rows.Count > 1 Then TableBox.Text = picked.Address(False, False)
+    YBox.Clear
+    XList.Clear
+    WeightsBox.Clear
+    ByBox.Clear
+    If picked.CountLarge = 1 Then Set picked = TableAround(picked)
+    For Each area In picked.Areas
+        OfferHeaders Application.Intersect(area, area.Worksheet.UsedRange)
+    Next area
+End Sub
+
+Private Function TableAround(ByVal cell As Range) As Range
+    Set TableAround = cell.Worksheet.UsedRange
+    If cell.Worksheet.ProtectContents Then Exit Function  ' CurrentRegion fails there
+    If cell.CurrentRegion.CountLarge > 1 Then Set TableAround = cell.CurrentRegion
+End Function
+
+' Titles may lie above the headers, so take the first of the top rows that has the most text.
+Private Sub OfferHeaders(ByVal area As Range)
+    If area Is Nothing Then Exit Sub
+    Dim i As Long, best As Long, most As Long, texts As Long, entry As Variant
+    For i = 1 To IIf(area.Rows.Count < HEADER_ROWS, area.Rows.Count, HEADER_ROWS)
+        texts = 0
+        For Each entry In RowValues(area, i)
+            If VarType(entry) = vbString Then texts = texts + 1
+        Next entry
+        If texts > most Then
+            most = texts
+            best = i
+        End If
+    Next i
+    If best = 0 Then Exit Sub
+    For Each entry In RowValues(area, best)
+        If Not IsError(entry) Then OfferHeader Trim$(CStr(entry))
+    Next entry
+End Sub
+
+Private Function RowValues(ByVal area As Range, ByVal i As Long) As Variant
+    If area.Columns.Count > 1 Then RowValues = area.Rows(i).Value2 Else RowValues = Array(area.Rows(i).Value2)
+End Function
+
+Private Sub OfferHeader(ByVal header As String)
+    If header = "" Then Exit Sub
+    YBox.AddItem header
+    XList.AddItem header
+    WeightsBox.AddItem header
+    ByBox.AddItem header
+End Sub
+
+' Enters the cells that the user pointed at.
+Public Sub Take(ByVal picked As Range)
+    Dim area As Range
+    Select Case Choice
+        Case "table": Offer picked
+        Case "y": YBox.Text = Place(picked)
+        Case "weights": WeightsBox.Text = Place(picked)
+        Case "by": ByBox.Text = Place(picked)
+        Case "x"
+            For Each area In picked.Areas
+                If TermsBox.Text <> "" Then TermsBox.Text = TermsBox.Text & vbNewLine
+                TermsBox.Text = TermsBox.Text & Place(area)
+            Next area
+    End Select
+End Sub
+
+Private Function Place(ByVal area As Range) As String
+    Place = "'" & Replace(area.Worksheet.Name, "'", "''") & "'!" & area.Address(False, False)
+End Function
+
+' Pairs of a key and its text, as typed.
+Public Function Entries() As Collection
+    Dim pairs As New Collection, i As Long
+    pairs.Add Array("sheet", tableSheet)
+    pairs.Add Array("range", TableBox.Text)
+    pairs.Add Array("y", YBox.Text)
+    For i = 0 To XList.ListCount - 1
+        If XList.Selected(i) Then pairs.Add Array("x", XList.List(i))
+    Next i
+    pairs.Add Array("terms", TermsBox.Text)
+    pairs.Add Array("kind", KindBox.Text)
+    pairs.Add Array("intercept", Ticked(InterceptTick))
+    pairs.Add Array("confidence", ConfidenceBox.Text)
+    pairs.Add Array("weights", WeightsBox.Text)
+    pairs.Add Array("robust", Ticked(RobustTick))
+    pairs.Add Array("price_ratio", RatioBox.Text)
+    pairs.Add Array("by", ByBox.Text)
+    pairs.Add Array("predict", PredictBox.Text)
+    pairs.Add Array("summary_only", Ticked(SummaryTick))
+    pairs.Add Array("name", NameBox.Text)
+    Set Entries = pairs
+End Function
+
+Private Function Ticked(ByVal tick As Object) As String
+    If tick.Value Then Ticked = "yes" Else Ticked = "no"
+End Function
+
+Private Sub Leave(ByVal why As String)
+    Choice = why
+    Me.Hide
+End Sub
+
+Private Sub PointTable_Click()
+    Leave "table"
+End Sub
+
+Private Sub PointY_Click()
+    Leave "y"
+End Sub
+
+Private Sub PointX_Click()
+    Leave "x"
+End Sub
+
+Private Sub PointWeights_Click()
+    Leave "weights"
+End Sub
+
+Private Sub PointBy_Click()
+    Leave "by"
+End Sub
+
+Private Sub FitButton_Click()
+    Leave "fit"
+End Sub
+
+Private Sub CancelButton_Click()
+    Leave "cancel"
+End Sub
+
+Private Sub UserForm_QueryClose(Cancel As Integer, CloseMode As Integer)
+    If CloseMode <> vbFormControlMenu Then Exit Sub
+    Cancel = 1
+    Leave "cancel"
+End Sub

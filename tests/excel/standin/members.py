@@ -1,0 +1,217 @@
+"""Parts of Excel's object model that pyOpenVBA lacks."""
+
+from dataclasses import replace
+
+from pyopenvba.apps.excel import _model as model
+from pyopenvba.apps.excel._shapes import ShapeObject, Shapes
+from pyopenvba.interpreter._objects import MemberSpec, VBACollection, VBAObject, member, method
+from pyopenvba.interpreter._values import MISSING, error
+
+
+class Part(VBAObject):
+    """An object that holds the properties it starts with, and refuses any other."""
+
+    def __init__(self, type_name, **properties):
+        self.vba_type_name = type_name
+        self.properties = properties
+
+    def __getitem__(self, name):
+        return self.properties[name]
+
+    def vba_member(self, name):
+        known = next((key for key in self.properties if key.lower() == name.lower()), None)
+        if known is None:
+            return super().vba_member(name)
+        return MemberSpec(
+            known, "property", lambda _: self[known], lambda _, value: self.properties.update({known: value})
+        )
+
+
+class Listing(VBACollection):
+    def __init__(self, items):
+        self.items = items
+
+    def vba_items(self):
+        return list(self.items)
+
+
+class SeriesCollection(Listing):
+    @method
+    def NewSeries(self):
+        line = Part("LineFormat", Visible=False, DashStyle=1, ForeColor=Part("ColorFormat", RGB=0))
+        markers = dict.fromkeys(("MarkerStyle", "MarkerSize", "MarkerForegroundColor", "MarkerBackgroundColor"))
+        look = Part("ChartFormat", Line=line)
+        self.items.append(
+            Part(
+                "Series",
+                Name=f"Series{len(self.items) + 1}",
+                Values=None,
+                XValues=None,
+                ChartType=-4169,
+                Format=look,
+                **markers,
+            )
+        )
+        return self.items[-1]
+
+
+class Legend(Part):
+    def __init__(self, series):
+        super().__init__("Legend", Position=-4152)
+        self.series, self.deleted = series, []
+
+    @property
+    def entries(self):
+        return [series for series in self.series if series not in self.deleted]
+
+    @method
+    def LegendEntries(self, Index):
+        return LegendEntry(self, self.entries[int(Index) - 1])
+
+
+class LegendEntry(VBAObject):
+    def __init__(self, legend, series):
+        self.legend, self.series = legend, series
+
+    @method
+    def Delete(self):
+        self.legend.deleted.append(self.series)
+
+
+class Chart(Part):
+    def __init__(self):
+        self.series = []
+        super().__init__(
+            "Chart",
+            ChartType=51,
+            HasTitle=False,
+            ChartTitle=Part("ChartTitle", Text=""),
+            HasLegend=True,
+            Legend=Legend(self.series),
+            PlotVisibleOnly=True,
+        )
+        self.axes = {kind: self._axis() for kind in (1, 2)}
+
+    @staticmethod
+    def _axis():
+        return Part(
+            "Axis",
+            HasTitle=False,
+            AxisTitle=Part("AxisTitle", Text=""),
+            MinimumScale=None,
+            MaximumScale=None,
+            HasMajorGridlines=True,
+            TickLabelPosition=4,
+            TickLabels=Part("TickLabels", NumberFormat="General"),
+        )
+
+    @method
+    def SeriesCollection(self):
+        return SeriesCollection(self.series)
+
+    @member
+    def HasAxis(self, Index1, Index2):
+        return bool(self.series)
+
+    def vba_set(self, name, value, args=(), named=None, *, by_ref=False):
+        if name != "HasAxis":
+            super().vba_set(name, value, args, named, by_ref=by_ref)
+
+    @method
+    def Axes(self, Type, AxisGroup):
+        if not self.series:
+            raise error(1004, "A chart with no series has no axes")
+        return self.axes[int(Type)]
+
+
+class ChartObject(ShapeObject):
+    vba_type_name = "ChartObject"
+
+    @member
+    def Chart(self):
+        return charts_of(self.sheet)[self.shape.shape_id]
+
+
+def charts_of(sheet):
+    """The charts drawn since the workbook was opened, by their shapes' numbers."""
+    return vars(sheet).setdefault("drawn_charts", {})
+
+
+class ChartObjects(VBACollection):
+    def __init__(self, sheet):
+        self.sheet = sheet
+
+    def vba_items(self):
+        return [ChartObject(self.sheet, shape) for shape in self.sheet.shapes_ if shape.kind == "chart"]
+
+    @method
+    def Add(self, Left, Top, Width, Height):
+        shape = Shapes(self.sheet)._made(kind="chart", geometry="", stem="Chart", box=(Left, Top, Width, Height))
+        charts_of(self.sheet)[shape.shape_id] = Chart()
+        return ChartObject(self.sheet, shape)
+
+
+class FormatCondition(Part):
+    @method
+    def SetFirstPriority(self):
+        """No cell here has more than one rule."""
+
+
+class FormatConditions(Listing):
+    @method
+    def Add(self, Type, Operator=MISSING, Formula1=MISSING):
+        font = Part("Font", Color=None, Bold=None)
+        self.items.append(
+            FormatCondition(
+                "FormatCondition", Type=Type, Operator=Operator, Formula1=Formula1, Font=font, StopIfTrue=True
+            )
+        )
+        return self.items[-1]
+
+
+def rules_of(sheet):
+    """Conditional formats, by address."""
+    return vars(sheet).setdefault("drawn_rules", {})
+
+
+def page_setup(sheet):
+    fresh = Part("PageSetup", PrintArea="", Orientation=1, Zoom=100, FitToPagesWide=1, FitToPagesTall=1)
+    return vars(sheet).setdefault("drawn_page", fresh)
+
+
+def _copy_with_merges(source, Destination):
+    """pyOpenVBA refuses merged cells. Excel carries them along; here, to the same address only."""
+    assert source.vba_get("Address") == Destination.vba_get("Address")
+    [area] = source.areas
+    merges = [one for one in source.sheet.merged_areas if area.contains(one.top, one.left)]
+    for one in merges:
+        source.sheet.merged_areas.remove(one)
+    source.Copy(Destination)
+    for sheet in (source.sheet, Destination.sheet):
+        sheet.merged_areas += [replace(one, sheet=sheet.name) for one in merges]
+
+
+def add_member(owner, name, kind, getter, setter=None, parameters=()):
+    owner.vba_add_member(MemberSpec(name, kind, getter, setter, parameters=parameters))
+
+
+def _add_setting(owner, name, default):
+    def remember(self, value):
+        vars(self)[f"setting_{name}"] = value
+
+    add_member(owner, name, "property", lambda self: vars(self).get(f"setting_{name}", default), remember)
+
+
+add_member(model.Worksheet, "ChartObjects", "method", ChartObjects)
+add_member(model.Worksheet, "PageSetup", "property", page_setup)
+add_member(
+    model.Range,
+    "FormatConditions",
+    "property",
+    lambda cells: FormatConditions(rules_of(cells.sheet).setdefault(cells.vba_get("Address"), [])),
+)
+_add_setting(model.Application, "Hwnd", 0)
+_add_setting(model.Application, "Cursor", -4143)
+_add_setting(model.Application, "CopyObjectsWithCells", True)
+_add_setting(model.Workbook, "Date1904", False)
+model.Range._vba_members["copy"] = MemberSpec("Copy", "method", _copy_with_merges, parameters=("Destination",))

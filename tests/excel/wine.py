@@ -1,0 +1,103 @@
+"""A Windows computer, as far as Wine is one, with a wheel of this checkout in a virtual environment."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.conftest import ROOT
+from tests.excel.standin.host import Error
+
+HOME = Path(os.environ.get("XL_REGRESS_WINE") or Path.home() / ".cache/xl-regress/wine")
+_ENVIRONMENT = {
+    "WINEPREFIX": str(HOME / "prefix"),
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",  # numpy needs Microsoft's C runtime, not Wine's
+    "LC_ALL": "C.UTF-8",
+    "PYTHONIOENCODING": "utf-8",
+}
+_TIMEOUT = 120
+
+
+def is_prepared():
+    return bool(shutil.which("wine")) and (HOME / "ready").exists()
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def _boot():
+    """Start Wine's services on no pipe of ours, since they outlive each program. They end when left idle."""
+    quiet = {"env": os.environ | _ENVIRONMENT, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    subprocess.run(["wineserver", "-p20"], **quiet)
+    subprocess.run(["wine", "cmd", "/c", "exit"], check=True, timeout=_TIMEOUT, **quiet)
+
+
+class Windows:
+    def __init__(self, folder):
+        self.folder = folder
+        self.venv = folder / "Zoë's tools"
+        self.python = self.venv / "Scripts/python.exe"
+        self.packages = self.venv / "Lib/site-packages"
+        wheel_command = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT]
+        subprocess.run(wheel_command, check=True, capture_output=True)
+        [wheel] = folder.glob("*.whl")
+        _boot()
+        self._must(HOME / "python/python.exe", "-m", "venv", "--system-site-packages", "--without-pip", self.venv)
+        self._must(self.python, "-m", "pip", "install", "--no-deps", "--no-index", wheel)
+        for dll in HOME.glob("python/xlwings*.dll"):  # where pip would have put them
+            shutil.copy(dll, self.venv)
+        shutil.copytree(ROOT / "tests/excel/standin", self.packages / "tests/excel/standin")
+
+    def _start(self, arguments, folder, stderr):
+        """Wine's Python can write to a pipe, but not to a file."""
+        program, *rest = arguments
+        command = ["wine", windows_path(program) if isinstance(program, Path) else program]
+        command += [windows_path(part) if isinstance(part, Path) else part for part in rest]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
+        return subprocess.Popen(command, cwd=folder, env=os.environ | _ENVIRONMENT, encoding="utf-8", **pipes)
+
+    def run(self, *arguments):
+        """The exit status, and all that was printed."""
+        with self._start(arguments, self.folder, subprocess.STDOUT) as process:
+            try:
+                output, _ = process.communicate(timeout=_TIMEOUT)
+            finally:
+                process.kill()
+        return process.returncode, output
+
+    def _must(self, *arguments):
+        status, output = self.run(*arguments)
+        assert status == 0, output
+
+    def xl_regress(self, *arguments):
+        return self.run(self.venv / "Scripts/xl-regress.exe", *arguments)
+
+    @contextmanager
+    def excel(self, addin, workbook=None):
+        """The stand-in, started in the workbook's folder. Yields a function that calls its methods."""
+        arguments = [self.python, "-P", "-m", "tests.excel.standin.under_wine", addin, *filter(None, [workbook])]
+        with self._start(arguments, workbook.parent if workbook else self.folder, subprocess.PIPE) as process:
+            complaints = []
+            threading.Thread(target=lambda: complaints.extend(process.stderr), daemon=True).start()
+
+            def call(*message):
+                watchdog = threading.Timer(_TIMEOUT, process.kill)
+                watchdog.start()
+                print(json.dumps(message), file=process.stdin, flush=True)
+                answer = process.stdout.readline()
+                watchdog.cancel()
+                print(*complaints, sep="", end="", file=sys.stderr)
+                assert answer, "the stand-in has stopped"
+                return json.loads(answer, object_hook=lambda found: Error(found["error"]))
+
+            try:
+                yield call
+            finally:
+                process.stdin.close()
+                process.wait(_TIMEOUT)

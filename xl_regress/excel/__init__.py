@@ -1,0 +1,1 @@
+"""Inside Excel: the add-in's build and install, its cell functions and its ribbon."""

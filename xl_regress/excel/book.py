@@ -1,0 +1,123 @@
+"""The workbook that is open in Excel, as the fit and refit logic sees a book."""
+
+import datetime as dt
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from xl_regress.book.protocol import Edit, Shape
+from xl_regress.data.address import Box, cell_box
+from xl_regress.data.grid import Grid
+from xl_regress.excel import writing
+from xl_regress.excel.native import Native, as_rows
+from xl_regress.excel.worksheet import Worksheet, bands, box_of
+
+
+class LiveBook:
+    """Good for one action: it remembers the cells that it has read until it writes."""
+
+    def __init__(self, native: Native) -> None:
+        self._native = native
+        self._grids: dict[str, Grid] = {}
+        self._worksheets: dict[str, Worksheet] = {}
+
+    def _worksheet(self, name: str) -> Worksheet | None:
+        """None for a chart sheet."""
+        if not self._worksheets:
+            sheets = self._native.book.sheets
+            self._worksheets = {sheet.name.lower(): Worksheet(self._native, sheet) for sheet in sheets}
+        return self._worksheets.get(name.lower())
+
+    def sheet_names(self) -> list[str]:
+        return self._native.sheet_names()
+
+    def grid(self, sheet: str) -> Grid:
+        if sheet not in self._grids:
+            page = self._worksheet(sheet)
+            self._grids[sheet] = self._read(page, sheet) if page else Grid.from_rows([], 0, 0, sheet=sheet)
+        return self._grids[sheet]
+
+    def _read(self, page: Worksheet, name: str) -> Grid:
+        used = page.used()
+        grid = Grid.from_rows(
+            (row for band in bands(used) for row in self._native.values(page.cells(band))),
+            used.height,
+            used.width,
+            sheet=name,
+            top=used.top,
+            left=used.left,
+            date1904=bool(self._native.get(self._native.book.api, "Date1904")),
+            totals=partial(_totals, page),
+        )
+        _mark_dates(page, grid)
+        return grid
+
+    def names(self, sheet: str) -> dict[str, str]:
+        page = self._worksheet(sheet)
+        return page.names() if page else {}
+
+    def filled(self, sheet: str, boxes: Sequence[Box]) -> list[Box]:
+        page = self._worksheet(sheet)
+        if page is None:
+            return []
+        used = page.used()
+        found: list[Box] = []
+        for box in filter(used.meets, boxes):
+            inside = Box(*map(max, box[:2], used[:2]), *map(min, box[2:], used[2:]))
+            for band in bands(inside):
+                cells = page.cells(band)
+                # A spilled value has no formula, and a formula's value may be "".
+                formulas = as_rows(self._native.get(cells.api, "Formula"))
+                for row, pair in enumerate(zip(self._native.values(cells), formulas, strict=True), band.top):
+                    found += [
+                        cell_box(row, column)
+                        for column, (value, formula) in enumerate(zip(*pair, strict=True), band.left)
+                        if formula or value not in (None, "")
+                    ]
+        return found
+
+    def shapes(self, sheet: str) -> list[Shape]:
+        page = self._worksheet(sheet)
+        return [
+            Shape(shape.name, Box(*self._native.corners(shape)), shape.type == "chart")
+            for shape in (page.drawings() if page else ())
+        ]
+
+    def write(self, edits: Sequence[Edit], select: str | None = None) -> None:
+        existing = [self._worksheet(edit.sheet.name) for edit in edits]
+        self._grids, self._worksheets = {}, {}
+        writing.write(self._native, edits, existing, select)
+
+
+def _totals(page: Worksheet) -> list[Box]:
+    return [box_of(table.totals_row_range) for table in page.sheet.tables if table.show_totals]
+
+
+def _mark_dates(page: Worksheet, grid: Grid) -> None:
+    """Value2 gives a date as a bare number. Value tells, but is slow, so ask it only where dates show."""
+    box = grid.box
+    numeric = ~np.isnan(grid.numbers)
+    columns = np.flatnonzero(numeric.any(axis=1))
+    firsts = numeric[columns].argmax(axis=1)
+    lasts = box.height - 1 - numeric[columns, ::-1].argmax(axis=1)
+    dated = {
+        column
+        for row in {*firsts.tolist(), *lasts.tolist()}
+        for column, value in enumerate(_typed(page, box._replace(top=box.top + row, bottom=box.top + row)))
+        if isinstance(value, dt.datetime)
+    }
+    for column in dated:
+        others = grid.others.setdefault(column, np.full(box.height, None))
+        for row, value in enumerate(_typed(page, box._replace(left=box.left + column, right=box.left + column))):
+            if isinstance(value, dt.datetime):
+                others[row] = dt.datetime.combine(value.date(), value.time())
+
+
+def _typed(page: Worksheet, line: Box) -> list[Any]:
+    """A row's or column's values. Excel fails on a date format over too large a number, which is no date."""
+    with suppress(Exception):
+        return [value for band in bands(line) for row in as_rows(page.cells(band).raw_value) for value in row]
+    return []

@@ -1,0 +1,95 @@
+"""What a ribbon button asks for, as `addin/XlrButtons.cls` words it, and the reply to show."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from xl_regress.book import actions
+from xl_regress.errors import RegressError, UsageError
+from xl_regress.excel.book import LiveBook
+from xl_regress.excel.machine import Machine
+from xl_regress.excel.native import Native
+from xl_regress.spec import Kind, Spec, confidence_level, switch
+
+_SEPARATOR = "\x1f"
+_DIALOG_LIMIT = 1000  # a message box drops what comes after about 1,024 characters
+
+
+class Reply(NamedTuple):
+    done: bool
+    message: str  # "" when the workbook itself shows the result
+
+
+class _Request:
+    def __init__(self, text: str) -> None:
+        self.entries: dict[str, list[str]] = defaultdict(list)
+        for field in text.split(_SEPARATOR):
+            key, _, entry = field.partition("=")
+            self.entries[key].append(entry)
+
+    def __getitem__(self, key: str) -> str:
+        return "".join(self.entries[key])
+
+    def optional(self, key: str) -> str | None:
+        return self[key].strip() or None
+
+    def lines(self, key: str) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self[key].splitlines())))
+
+
+def press(text: str, attach: Callable[[str], Native]) -> Reply:
+    """Carry out a request. `attach` gives the open workbook of that name. Nothing is raised."""
+    try:
+        done, message = _carry_out(_Request(text), attach)
+    except RegressError as error:
+        done, message = False, str(error)
+    except Exception as error:  # a traceback would mean nothing to the user
+        done, message = False, f"That did not work, and the workbook is unchanged. {_plain(error)}"
+    return Reply(done, message if len(message) <= _DIALOG_LIMIT else message[: _DIALOG_LIMIT - 1] + "…")
+
+
+def _carry_out(request: _Request, attach: Callable[[str], Native]) -> Reply:
+    if request["action"] == "check":
+        from xl_regress.excel.doctor import examine
+
+        return Reply(*examine(Machine.current(), Path(request["addin"])))
+    book = LiveBook(attach(request["book"]))
+    if request["action"] == "fit":
+        actions.add_model(book, _spec(request), request.optional("name"))
+        return Reply(True, "")
+    outcomes = actions.refit(book, request["sheet"] if request["action"] == "refit" else None)
+    failures_first = sorted(outcomes, key=lambda outcome: outcome.error is None)
+    done = all(outcome.error is None for outcome in outcomes)
+    return Reply(done, "\n".join(outcome.message for outcome in failures_first))
+
+
+def _spec(request: _Request) -> Spec:
+    return Spec(
+        y=request["y"],
+        x=(*request.entries["x"], *request.lines("terms")),
+        sheet=request["sheet"],
+        range=request.optional("range"),
+        kind=Kind.parse(request["kind"]),
+        intercept=switch(request["intercept"], "Intercept", True),
+        confidence=confidence_level(request.optional("confidence") or Spec.confidence),
+        weights=request.optional("weights"),
+        robust=switch(request["robust"], "Robust", False),
+        price_ratio=_price_ratio(request.optional("price_ratio")),
+        by=request.optional("by"),
+        predict=request.lines("predict"),
+        summary_only=switch(request["summary_only"], "Summary only", False),
+    )
+
+
+def _price_ratio(text: str | None) -> float | None:
+    try:
+        return None if text is None else float(text.replace(",", "."))
+    except ValueError:
+        raise UsageError(f'The price ratio "{text}" must be a number, such as 0.1.') from None
+
+
+def _plain(error: Exception) -> str:
+    """Excel's own words, if the error is Excel's."""
+    details = getattr(error, "excepinfo", None)
+    return f"Excel says: {details[2]}" if details and details[2] else f"{type(error).__name__}: {error}"

@@ -1,0 +1,134 @@
+"""Draws a described sheet's cells in Excel, a rectangle at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from xl_regress.data.address import Box, cell_box
+from xl_regress.data.grid import CellError
+from xl_regress.excel.worksheet import Worksheet, bands, typed_formula, without_printer
+from xl_regress.report.sheet import PLAIN, STALE, Block, Cell, Formula, Sheet, Style, Value
+
+_ALERT_COLOUR = "#C00000"
+
+
+def set_up(page: Worksheet, sheet: Sheet) -> None:
+    """What a sheet gets when it is first made."""
+    for width, run in _runs(sheet.widths):
+        page.cells(Box(1, run[0], 1, run[-1])).column_width = width
+    if not sheet.gridlines:
+        page.sheet.show_gridlines = False
+    if sheet.alert:
+        page.cells(sheet.alert).conditional_formats.add_cell_value(
+            "equal_to", f'="{STALE}"', font_color=_ALERT_COLOUR, font_bold=True
+        )
+    with without_printer():
+        setup = page.sheet.page_setup
+        if sheet.landscape:
+            page.native.set_landscape(setup)
+        if sheet.print_area:
+            for member, value in (("Zoom", False), ("FitToPagesWide", 1), ("FitToPagesTall", False)):
+                page.native.put(setup.api, member, value)
+
+
+def clear(page: Worksheet, boxes: Sequence[Box]) -> None:
+    """Notes, validation and conditional formats stay."""
+    for cells in map(page.cells, boxes):
+        cells.unmerge()
+        cells.clear_contents()
+        page.native.reset_style(cells)
+
+
+def draw(page: Worksheet, sheet: Sheet) -> None:
+    """Into cells that are empty and unformatted."""
+    page.set_names(sheet.names)
+    _write_cells(page, sheet.cells)
+    for block in sheet.blocks:
+        _write_block(page, block)
+    for style, box in _styled_boxes(sheet):
+        _apply_style(page, box, style)
+    for (row, column), cell in sheet.cells.items():
+        if cell.span > 1:
+            page.cells(Box(row, column, row, column + cell.span - 1)).merge()
+    for height, run in _runs(sheet.heights):
+        page.cells(Box(run[0], 1, run[-1], 1)).row_height = height
+    if sheet.print_area:
+        page.set_print_area(sheet.print_area.text("$"))
+
+
+def _runs(sizes: dict[int, float]) -> list[tuple[float, list[int]]]:
+    """Neighbouring rows or columns of one size."""
+    numbered = enumerate(sorted(sizes))
+    groups = groupby(numbered, lambda pair: (pair[1] - pair[0], sizes[pair[1]]))
+    return [(size, [index for _, index in run]) for (_, size), run in groups]
+
+
+def _entry(value: Value) -> float | bool | str:
+    """What to enter for a value. The apostrophe keeps Excel from reading text as a number or formula."""
+    if isinstance(value, str):
+        return value and f"'{value}"
+    if value is None or isinstance(value, CellError):
+        return str(value or "")
+    return value if isinstance(value, bool) else float(value)
+
+
+def _write_cells(page: Worksheet, cells: dict[tuple[int, int], Cell]) -> None:
+    entries: dict[str, dict[tuple[int, int], Any]] = defaultdict(dict)
+    for place, (value, _, _) in cells.items():
+        if not isinstance(value, Formula):
+            entries["Value2"][place] = _entry(value)
+        elif value.array:
+            page.native.put(page.cells(cell_box(*place)).api, "FormulaArray", typed_formula(value.text))
+        else:
+            entries["Formula"][place] = typed_formula(value.text)
+    for member, by_place in entries.items():
+        for box in Sheet("", dict.fromkeys(by_place, Cell(None))).footprint():
+            columns = range(box.left, box.right + 1)
+            rows = [[by_place[row, column] for column in columns] for row in range(box.top, box.bottom + 1)]
+            page.native.put(page.cells(box).api, member, rows if box.height * box.width > 1 else rows[0][0])
+
+
+def _write_block(page: Worksheet, block: Block) -> None:
+    for band in bands(block.box):
+        part = slice(band.top - block.top, band.bottom - block.top + 1)
+        columns = [
+            list(map(_entry, column[part])) if isinstance(column, list) else column[part].astype(float).tolist()
+            for column in block.columns
+        ]
+        page.native.put(page.cells(band).api, "Value2", list(map(list, zip(*columns, strict=True))))
+
+
+def _styled_boxes(sheet: Sheet) -> list[tuple[Style, Box]]:
+    by_style: dict[Style, Sheet] = defaultdict(lambda: Sheet(""))
+    for place, cell in sheet.cells.items():
+        by_style[cell.style].cells[place] = cell
+    boxes = [(style, box) for style, part in by_style.items() for box in part.footprint()]
+    for block in sheet.blocks:
+        left = block.left
+        for style, run in groupby(block.styles):
+            width = len(list(run))
+            boxes.append((style, block.box._replace(left=left, right=left + width - 1)))
+            left += width
+    return [(style, box) for style, box in boxes if style != PLAIN]
+
+
+def _apply_style(page: Worksheet, box: Box, style: Style) -> None:
+    cells = page.cells(box)
+    font = {"bold": style.bold, "italic": style.italic, "size": style.size, "color": style.colour}
+    for name, value in font.items():
+        if value:
+            setattr(cells.font, name, f"#{value}" if name == "color" else value)
+    if style.fill:
+        cells.color = f"#{style.fill}"
+    if style.align:
+        cells.horizontal_alignment = style.align.replace("Continuous", "_across_selection")
+    if style.wrap:
+        cells.wrap_text = True
+        cells.vertical_alignment = "top"
+    for edge, weight in (("edge_top", style.top), ("edge_bottom", style.bottom)):
+        if weight:
+            sides = [edge] + ["inside_horizontal"] * (box.height > 1)
+            cells.borders.set(sides, line_style="continuous", weight=weight)
+    if style.number:
+        page.native.put(cells.api, "NumberFormat", style.number)

@@ -1,0 +1,219 @@
+"""What xlwings' common API lacks, once for Windows (COM) and once for the Mac (Apple events).
+
+Sheets, ranges, charts and the like are xlwings objects; their `api` is Excel's own.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import xlwings
+
+from xl_regress.data.grid import ERROR_NUMBERS, CellError
+
+Rows = Sequence[Sequence[Any]]
+
+
+def as_rows(values: Any) -> Rows:
+    """Excel gives one cell as a bare value and, on a Mac, one row as a flat list."""
+    if not isinstance(values, list | tuple):
+        return [[values]]
+    return values if isinstance(values[0], list | tuple) else [values]
+
+
+class Native(ABC):
+    """An open workbook."""
+
+    def __init__(self, book: Any) -> None:
+        self.book = book
+
+    @abstractmethod
+    def get(self, owner: Any, member: str) -> Any:
+        """A property of a native object, by its VBA name."""
+
+    @abstractmethod
+    def put(self, owner: Any, member: str, value: Any) -> None:
+        """Set such a property. Formulas and number formats are in US English."""
+
+    @abstractmethod
+    def values(self, cells: Any) -> Rows:
+        """Unrounded numbers, dates as day numbers, and errors as errors."""
+
+    @abstractmethod
+    def sheet_names(self) -> list[str]:
+        """Chart sheets too."""
+
+    @abstractmethod
+    def add_sheet(self) -> Any:
+        """After the last one."""
+
+    @abstractmethod
+    def show(self, sheet: Any) -> None:
+        """Without bringing Excel to the front, as xlwings' `activate` would."""
+
+    @abstractmethod
+    def corners(self, shape: Any) -> tuple[int, int, int, int]:
+        """The top row, left column, bottom row and right column under a shape."""
+
+    @abstractmethod
+    def reset_style(self, cells: Any) -> None:
+        """Unlike clearing formats, this keeps conditional ones."""
+
+    @abstractmethod
+    def add_series(self, chart: Any, x: Any, y: Any) -> None: ...
+
+    @abstractmethod
+    def drop_legend_entry(self, chart: Any, place: int) -> None: ...
+
+    @abstractmethod
+    def dash(self, series: Any) -> None: ...
+
+    @abstractmethod
+    def label_axis(self, axis: Any, number: str) -> None:
+        """At the chart's edge, in that number format."""
+
+    @abstractmethod
+    def set_landscape(self, page: Any) -> None: ...
+
+
+class Windows(Native):
+    # Excel reads formulas and formats in the caller's locale. VBA always calls as US English, and so do we.
+    _ENGLISH = 1033
+    _GET, _PUT = 2, 4  # DISPATCH_PROPERTYGET, DISPATCH_PROPERTYPUT
+
+    @staticmethod
+    def attach(workbook: Any) -> "Windows":
+        """To the very workbook that VBA handed over, whatever its name and however many Excels are open."""
+        from win32com.client import Dispatch
+        from xlwings._xlwindows import Book
+
+        return Windows(xlwings.Book(impl=Book(Dispatch(workbook))))
+
+    def get(self, owner: Any, member: str) -> Any:
+        com = owner._oleobj_
+        return com.Invoke(com.GetIDsOfNames(0, member), self._ENGLISH, self._GET, True)
+
+    def put(self, owner: Any, member: str, value: Any) -> None:
+        com = owner._oleobj_
+        com.Invoke(com.GetIDsOfNames(0, member), self._ENGLISH, self._PUT, False, value)
+
+    def values(self, cells: Any) -> Rows:
+        return as_rows(self.get(cells.api, "Value2"))
+
+    def sheet_names(self) -> list[str]:
+        return [sheet.Name for sheet in self.book.api.Sheets]
+
+    def add_sheet(self) -> Any:
+        sheets = self.book.api.Sheets
+        return self.book.sheets[sheets.Add(None, sheets.Item(sheets.Count)).Name]
+
+    def show(self, sheet: Any) -> None:
+        sheet.api.Activate()
+
+    def corners(self, shape: Any) -> tuple[int, int, int, int]:
+        first, last = shape.api.TopLeftCell, shape.api.BottomRightCell
+        return first.Row, first.Column, last.Row, last.Column
+
+    def reset_style(self, cells: Any) -> None:
+        self.put(cells.api, "Style", "Normal")
+
+    def add_series(self, chart: Any, x: Any, y: Any) -> None:
+        series = chart.api[1].SeriesCollection().NewSeries()
+        self.put(series, "Values", y.api)
+        self.put(series, "XValues", x.api)
+
+    def drop_legend_entry(self, chart: Any, place: int) -> None:
+        chart.legend.api.LegendEntries(place).Delete()
+
+    def dash(self, series: Any) -> None:
+        series.api.Format.Line.DashStyle = 4  # msoLineDash
+
+    def label_axis(self, axis: Any, number: str) -> None:
+        axis.api.TickLabelPosition = -4134  # xlTickLabelPositionLow
+        self.put(axis.api.TickLabels, "NumberFormat", number)
+
+    def set_landscape(self, page: Any) -> None:
+        page.api.Orientation = 2  # xlLandscape
+
+
+# Excel's AppleScript terms for the VBA properties that `get` and `put` are given.
+MAC_TERMS = {
+    "CopyObjectsWithCells": "copy_objects_with_cells",
+    "Date1904": "date_1904",
+    "FilterMode": "filter_mode",
+    "FitToPagesTall": "fit_to_pages_tall",
+    "FitToPagesWide": "fit_to_pages_wide",
+    "Formula": "formula",
+    "FormulaArray": "formula_array",
+    "HasMajorGridlines": "has_major_gridlines",
+    "NumberFormat": "number_format",
+    "PlotVisibleOnly": "plot_visible_only",
+    "ProtectContents": "protect_contents",
+    "ProtectStructure": "protect_structure",
+    "RefersTo": "references",
+    "Value2": "value2",
+    "Visible": "visible",
+    "Zoom": "zoom",
+}
+
+
+class Mac(Native):
+    def __init__(self, book: Any) -> None:
+        from appscript import k
+
+        super().__init__(book)
+        self._k = k
+
+    def get(self, owner: Any, member: str) -> Any:
+        return getattr(owner, MAC_TERMS[member]).get()
+
+    def put(self, owner: Any, member: str, value: Any) -> None:
+        getattr(owner, MAC_TERMS[member]).set(value)
+
+    def values(self, cells: Any) -> Rows:
+        """Apple events give no value for an error cell. Only its shown text tells it from a blank."""
+        rows = as_rows(self.get(cells.api, "Value2"))
+        shown = as_rows(cells.api.string_value.get())
+        return [list(map(self._value, row, texts)) for row, texts in zip(rows, shown, strict=True)]
+
+    def _value(self, value: Any, shown: Any) -> Any:
+        if value != "" and value != self._k.missing_value:
+            return value
+        if not str(shown).startswith("#"):
+            return None
+        return CellError(shown if shown in ERROR_NUMBERS else "#UNKNOWN!")
+
+    def sheet_names(self) -> list[str]:
+        return list(self.book.api.sheets.name.get())
+
+    def add_sheet(self) -> Any:
+        return self.book.sheets.add(after=self.book.sheets[-1])
+
+    def show(self, sheet: Any) -> None:
+        sheet.api.activate_object()
+
+    def corners(self, shape: Any) -> tuple[int, int, int, int]:
+        first, last = shape.api.top_left_cell, shape.api.bottom_right_cell
+        top, left = first.first_row_index.get(), first.first_column_index.get()
+        return top, left, last.first_row_index.get(), last.first_column_index.get()
+
+    def reset_style(self, cells: Any) -> None:
+        cells.api.style_object.set(self.book.api.styles["Normal"])
+
+    def add_series(self, chart: Any, x: Any, y: Any) -> None:
+        plot = chart.api[1]
+        plot.make(new=self._k.series, at=plot.end, with_properties={self._k.series_values: y.api})
+        chart.series[-1].api.xvalues.set(x.api)
+
+    def drop_legend_entry(self, chart: Any, place: int) -> None:
+        chart.legend.api.legend_entries[place].delete()
+
+    def dash(self, series: Any) -> None:
+        series.api.border.line_style.set(self._k.dash)
+
+    def label_axis(self, axis: Any, number: str) -> None:
+        axis.api.tick_label_position.set(self._k.tick_label_position_low)
+        self.put(axis.api.tick_labels, "NumberFormat", number)
+
+    def set_landscape(self, page: Any) -> None:
+        page.api.page_orientation.set(self._k.landscape)

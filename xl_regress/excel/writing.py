@@ -1,0 +1,108 @@
+"""Applies edits to the open workbook: all of them or, if anything fails, none."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from xl_regress.book.protocol import Edit
+from xl_regress.data.address import Box, cell_box, subtract
+from xl_regress.errors import FileError
+from xl_regress.excel import charts, drawing
+from xl_regress.excel.native import Native
+from xl_regress.excel.worksheet import Worksheet
+from xl_regress.report.sheet import CHART_PREFIX
+
+
+def write(native: Native, edits: Sequence[Edit], existing: Sequence[Worksheet | None], select: str | None) -> None:
+    """`existing` has each edit's sheet, or None where that is yet to be made."""
+    _refuse_locked(native, [page for page in existing if page])
+    book, app = native.book, native.book.app
+    quiet = app.properties(screen_updating=False, enable_events=False, display_alerts=False, calculation="manual")
+    with quiet, ExitStack() as finish:
+        copying = native.get(app.api, "CopyObjectsWithCells")
+        finish.callback(native.put, app.api, "CopyObjectsWithCells", copying)
+        native.put(app.api, "CopyObjectsWithCells", False)  # or a backup of cells would copy charts too
+        shown = book.sheets.active
+        try:
+            _apply(native, edits, existing)
+        finally:
+            native.show(shown)
+        if select and book.sheets[select].visible:
+            native.show(book.sheets[select])
+
+
+def _refuse_locked(native: Native, pages: Sequence[Worksheet]) -> None:
+    if native.get(native.book.api, "ProtectStructure"):
+        raise FileError("This workbook's structure is protected. Turn off Review > Protect Workbook first.")
+    for page in pages:
+        if native.get(page.sheet.api, "ProtectContents"):
+            raise FileError(f'The sheet "{page.sheet.name}" is protected. Click Review > Unprotect Sheet first.')
+        if native.get(page.sheet.api, "FilterMode"):  # Excel would skip the hidden rows, and misplace the rest
+            raise FileError(f'The sheet "{page.sheet.name}" is filtered. Click Data > Clear there first.')
+
+
+def _apply(native: Native, edits: Sequence[Edit], existing: Sequence[Worksheet | None]) -> None:
+    undo = ExitStack()
+    backups: list[Any] = []
+    try:
+        pages = [page or _new_sheet(native, edit, undo) for edit, page in zip(edits, existing, strict=True)]
+        dropped, drawn = [], []
+        for edit, page, old in zip(edits, pages, existing, strict=True):
+            if old:
+                shapes = page.drawings()
+                dropped += [shapes[position] for position in sorted(edit.drop, reverse=True)]
+                boxes = [*edit.clear, *subtract(edit.sheet.footprint(), edit.clear)]
+                backups.append(native.add_sheet())
+                _back_up(page, edit, boxes, Worksheet(native, backups[-1]), undo)
+                drawing.clear(page, boxes)
+            drawing.draw(page, edit.sheet)
+            drawn += enumerate((charts.add(page, chart, undo) for chart in edit.sheet.charts), 1)
+    except BaseException:
+        _roll_back(undo)
+        _delete(backups)
+        raise
+    _delete([*dropped, *backups])  # nothing can bring these back, so they go last
+    for place, chart in drawn:
+        chart.name = f"{CHART_PREFIX}{place}"
+
+
+def _new_sheet(native: Native, edit: Edit, undo: ExitStack) -> Worksheet:
+    page = Worksheet(native, native.add_sheet())
+    undo.callback(page.sheet.delete)
+    page.sheet.name = edit.sheet.name
+    drawing.set_up(page, edit.sheet)
+    return page
+
+
+def _back_up(page: Worksheet, edit: Edit, boxes: Sequence[Box], backup: Worksheet, undo: ExitStack) -> None:
+    """Keep all that drawing will change, and note how to put it back."""
+    undo.callback(page.set_names, page.names())
+    undo.callback(page.set_print_area, page.print_area())
+    for row in edit.sheet.heights:
+        cell = page.cells(cell_box(row, 1))
+        undo.callback(setattr, cell, "row_height", cell.row_height)
+    for box in boxes:
+        page.cells(box).copy(backup.cells(box))
+    undo.callback(_restore, page, boxes, backup)
+
+
+def _restore(page: Worksheet, boxes: Sequence[Box], backup: Worksheet) -> None:
+    for box in boxes:
+        page.cells(box).unmerge()
+    for box in boxes:
+        backup.cells(box).copy(page.cells(box))
+
+
+def _roll_back(undo: ExitStack) -> None:
+    try:
+        undo.close()
+    except Exception as error:
+        raise FileError(
+            "Excel failed while writing, and again while undoing it. Any old report's cells are on the sheets "
+            "at the end of the workbook. To get everything back, close the workbook without saving."
+        ) from error
+
+
+def _delete(things: Sequence[Any]) -> None:
+    for thing in things:
+        thing.delete()
