@@ -87,12 +87,10 @@ def _p_against_flat(sample: Sample, misfit: float, size: int) -> float:
 
 def _no_response(name: str, shape: Shape, sample: Sample, x_name: str) -> FitError:
     """Tell a response that this curve cannot follow from none at all."""
-    root = np.sqrt(sample.weights)
     u = (sample.x - sample.x[0]) / (sample.x[-1] - sample.x[0])
     for size, other in ((2, "linear"), (3, "quadratic")):
-        design = np.vander(u, size) * root[:, None]
-        residuals = sample.y * root - design @ np.linalg.lstsq(design, sample.y * root)[0]
-        if _p_against_flat(sample, float(residuals @ residuals), size) > _CHANCE:
+        misfit = float(sample.sum_of_squares(sample.unexplained(np.vander(u, size))))
+        if _p_against_flat(sample, misfit, size) > _CHANCE:
             continue
         if shape.from_zero and sample.x[0] == 0:
             return FitError(

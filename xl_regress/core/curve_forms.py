@@ -121,8 +121,7 @@ LOGISTIC = Form(
     "{0} / (1 + exp(−{1} × ({x} − {2})))",
     "{0}" + _SHARE,
     ("1" + _SHARE, "{0}*({x}-{2})" + _BELL, "(-{0})*{1}" + _BELL),
-    "{y} follows an S-shaped curve between 0 and {0}. "
-    "It is half-way, and changing fastest, where {x} is {2}.",
+    "{y} follows an S-shaped curve between 0 and {0}. It is half-way, and changing fastest, where {x} is {2}.",
     lambda c, x: c[0] * sigmoid(c[1] * (x - c[2])),
     _logistic_gradient,
 )
@@ -143,8 +142,7 @@ POWER = Form(
     "{0} × {x}^{1}",
     "{0}*{x}^{1}",
     ("{x}^{1}", "IF({x}=0,0,{0}*{x}^{1}*LN({x}))"),
-    "The curve puts {y} at {0} where {x} is @. "
-    "A 1% rise in {x} is associated with a change of about {1}% in {y}.",
+    "The curve puts {y} at {0} where {x} is @. A 1% rise in {x} is associated with a change of about {1}% in {y}.",
     lambda c, x: c[0] * _power(c, x),
     lambda c, x: (_power(c, x), c[0] * _power(c, x) * np.log(np.where(x == 0, 1, x))),
 )

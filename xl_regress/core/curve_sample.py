@@ -1,6 +1,6 @@
 """The data as a curve search sees it: one weighted mean of y for each value of x."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +33,8 @@ class Sample:
         scatter = float(weights @ (y / unit - means[group]) ** 2)
         return Sample(distinct, means, total, scatter, len(x), unit)
 
-    def binned(self, curve: Array | None = None) -> "Sample":
-        """At most 256 points that rank curves as the whole sample does.
-
-        With `curve`, a fit's values at `x`, only the residuals are averaged, so no bend is flattened.
-        """
+    def binned(self) -> "Sample":
+        """At most 256 points that rank curves much as the whole sample does."""
         count = len(self.x)
         if count <= 2 * _BINS:
             return self
@@ -45,10 +42,13 @@ class Sample:
         by_width = ((self.x - self.x[0]) / (self.x[-1] - self.x[0]) * (_BINS - 1)).astype(np.intp)
         group = np.cumsum(np.diff(by_rank + by_width, prepend=0) > 0)
         total, x = _pool(group, self.weights, self.x)
-        _, y = _pool(group, self.weights, self.y if curve is None else self.y - curve)
-        if curve is not None:
-            y += np.interp(x, self.x, curve)
-        return Sample(x, y, total, self.scatter, self.rows, self.unit)
+        return replace(self, x=x, y=_pool(group, self.weights, self.y)[1], weights=total)
+
+    def unexplained(self, columns: Array) -> Array:
+        """The residuals of y on `columns`, which has a row for each x."""
+        root = np.sqrt(self.weights)
+        columns = columns / np.maximum(np.abs(columns).max(axis=0), 1e-300)
+        return np.asarray(self.y - columns @ np.linalg.lstsq(columns * root[:, None], self.y * root)[0])
 
     def mean(self, values: Array) -> Array:
         return np.asarray(values @ self.weights / self.weights.sum())

@@ -36,7 +36,7 @@ class Plateau(Shape):
         between = np.interp(np.arange(4 * len(knots) - 3) / 4, np.arange(len(knots)), knots)
         near = self.first_gap * np.array([1e-9, 0.25, 0.5, 0.75, 1, 1.02, 1.05, 1.1])
         beyond = [1.05, 1.1, 1.2, 1.4, 1.7, 2, 3, 5, 10, 100, _FAR]
-        return np.log(np.unique(np.concatenate((near, between, np.linspace(0.05, 1, 20), beyond))))
+        return np.unique(np.log(np.concatenate((near, between, np.linspace(0.05, 1, 20), beyond))))
 
     def progress(self, theta: Array, x: Array) -> Array:
         return np.asarray(np.minimum(self.scaled(x) * np.exp(-theta), 1))
@@ -179,9 +179,7 @@ class Logistic(Shape):
         logits = self._logit(theta, self.u)
         pivot = np.abs(logits).argmin()
         steepest = self.axis[-1 if theta[0] > 0 else 0]
-        position = (np.sinh(steepest) * (self.u[pivot] - 0.5) - logits[pivot]) / self._reach(
-            np.sinh(steepest)
-        )
+        position = (np.sinh(steepest) * (self.u[pivot] - 0.5) - logits[pivot]) / self._reach(np.sinh(steepest))
         return [(Limit.UNBENT, np.array([theta[0], 1])), (Limit.STEP, np.array([steepest, position]))]
 
     def describe(self, theta: Array, offset: float, height: float) -> Described:
@@ -194,7 +192,8 @@ class Logistic(Shape):
         logit = np.sign(steepness) * 2 * np.arccosh(np.sqrt(height * steepness / (4 * price)))
         rate = (logit - first) / steepness
         loses = (rate > 0) & (height * (forms.sigmoid(logit) - forms.sigmoid(first)) < price * rate)
-        return np.where(np.isnan(rate) | loses, -np.inf, rate)
+        exponential = (theta[..., 1] >= 1) & (steepness > 0) & (height > 0)
+        return np.where(exponential, np.inf, np.where(np.isnan(rate) | loses, -np.inf, rate))
 
 
 class Exponential(Shape):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from xl_regress.errors import FitError
 
 _OPEN = 1e3  # a limit this many times the range of x away is no limit
 _RULED_OUT = -10 * _OPEN
+_ROUNDS = 7
 _ZOOM = np.linspace(0, 1, 7)
-_NEARBY = np.outer((-1, 1), 2.0 ** -np.arange(1, 12)).ravel()
+_NEARBY = np.outer((-1, 0, 1), 2.0 ** -np.arange(1, 20)).ravel()
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,7 @@ def quadratic_optimum(b1: float, b2: float, cov: Array, t_critical: float, ratio
     return Optimum(rate, near, far) if q > 0 else Optimum(rate, far, near)
 
 
-def curve_optimum(
-    fit: CurveFit, x: Array, y: Array, weights: Array | None, ratio: float, t_critical: float
-) -> Optimum:
+def curve_optimum(fit: CurveFit, x: Array, y: Array, weights: Array | None, ratio: float, t_critical: float) -> Optimum:
     """For a curve fitted to this data, with the profile-likelihood interval.
 
     Its limits are the lowest and highest best rate of any curve whose sum of squares is within
@@ -72,7 +71,7 @@ def curve_optimum(
         raise _no_optimum(fit, rising, rate, ratio)
 
     allowance = (float(line.misfit) + sample.scatter) * t_critical**2 / (sample.rows - shape.size) + 1e-100
-    coarse = sample.binned(sample.y - line.residuals)
+    coarse = _condensed(fit, sample, line.residuals)
     threshold = float(shape.fit(fit.theta, coarse).misfit) + allowance
     with np.errstate(all="ignore"):
         low, high = (_extreme(fit, coarse, threshold, price, side) for side in (-1, 1))
@@ -83,6 +82,14 @@ def curve_optimum(
         min(lower, rate) if lower > -math.inf else None,
         max(shape.start + shape.span * high, rate) if high < _OPEN else None,
     )
+
+
+def _condensed(fit: CurveFit, sample: Sample, residuals: Array) -> Sample:
+    """A large sample in bins. Only residuals are averaged, and `fit` remains the least-squares fit."""
+    bins = replace(sample, y=residuals).binned()
+    if len(bins.x) == len(sample.x):
+        return sample
+    return replace(bins, y=fit.value(bins.x) / sample.unit + bins.unexplained(fit.gradient(bins.x)))
 
 
 def _extreme(fit: CurveFit, sample: Sample, threshold: float, price: float, side: int) -> float:
@@ -101,19 +108,19 @@ def _extreme(fit: CurveFit, sample: Sample, threshold: float, price: float, side
         second = shape.second_axis(first)
         if second is None:
             return score(first[..., None])
-        return _peak(lambda v: score(np.stack(np.broadcast_arrays(first[..., None], v), axis=-1)), second, 5)
+        return _peak(lambda v: score(np.stack(np.broadcast_arrays(first[..., None], v), axis=-1)), second)
 
-    axis = np.clip(np.append(shape.axis, fit.theta[0] + np.append(_NEARBY, 0)), shape.axis[0], shape.axis[-1])
-    return side * float(_peak(best_score, np.unique(axis), 10 if len(fit.theta) == 1 else 3))
+    # Past the end of the axis, a sharper bend fits no differently but still moves the best rate.
+    sharper = shape.axis[-1] + ((1, 2, 4, 8, 24) if len(fit.theta) == 1 else (1, 2, 4))
+    nearby = np.maximum(fit.theta[0] + _NEARBY, shape.axis[0])
+    return side * float(_peak(best_score, np.unique(np.concatenate((shape.axis, nearby, sharper)))))
 
 
-def _peak(score: Callable[[Array], Array], grid: Array, rounds: int) -> Array:
+def _peak(score: Callable[[Array], Array], grid: Array) -> Array:
     """The highest score along the last dimension of `grid`, closing in sixfold each round."""
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         best = score(grid).argmax(axis=-1)[..., None]
-        around = np.take_along_axis(
-            grid, np.clip(best + np.array([-1, 0, 1]), 0, grid.shape[-1] - 1), axis=-1
-        )
+        around = np.take_along_axis(grid, np.clip(best + np.array([-1, 0, 1]), 0, grid.shape[-1] - 1), axis=-1)
         gaps = np.diff(around)
         before = around[..., :1] + gaps[..., :1] * _ZOOM[:-1]
         grid = np.concatenate((before, around[..., 1:2] + gaps[..., 1:] * _ZOOM), axis=-1)

@@ -12,27 +12,31 @@ _NUDGE = 1e-60
 
 
 class Simplex:
-    """Minimises the weighted check loss of y - design @ coef. The largest |y| should be near 1.
+    """Minimises the weighted check loss of y - design @ coef. Each column, and y, should be of size 1.
 
     A vertex is a fit through the p rows of `basis`. Each step frees the row with the steepest descent and
     follows that edge to its lowest point, past any number of rows. Directions are worked out in orthonormal
     coordinates, `q = design @ to_coef`, so the scale and correlation of the columns do not matter.
     """
 
-    def __init__(self, design: Array, y: Array, level: float, weights: Array) -> None:
-        self.design, self.y, self.level, self.weights = design, y, level, weights
+    def __init__(self, design: Array, y: Array, weights: Array) -> None:
+        self.design, self.y, self.weights = design, y, weights
+        self.level = 0.5
         self.to_coef = np.linalg.inv(np.linalg.qr(design, mode="r"))
         self.q = np.asfortranarray(design @ self.to_coef)
         self.basis = np.full(design.shape[1], -1)  # -1: not yet tied to a row
         self._edges = np.eye(design.shape[1])
         self._residuals = y - self.q @ (y @ self.q)
-        self._pull = weights * (level - (self._residuals < 0))  # the loss's slope in each residual
+        self._pull = weights * (self.level - (self._residuals < 0))  # the loss's slope in each residual
         self._flat = _FLAT * float(np.linalg.norm(weights))
         self._tilt = np.zeros(design.shape[1])
         self._nudges = _NUDGE * (1 + np.sin(np.arange(1.0, len(y) + 1) ** 2) / 2)
 
-    def solve(self) -> Array:
-        """The coefficients at the minimum, confirmed on residuals computed afresh."""
+    def solve(self, level: float) -> Array:
+        """The minimum for `level`, from the last vertex reached, confirmed on residuals computed afresh."""
+        self._pull = np.where(self._pull == 0, 0, self.weights * (level - (self._pull < 0)))
+        self.level = level
+        self._tilt[:] = 0
         for attempt in range(20):
             if not self._descend() and attempt:
                 return self._coef()
@@ -48,8 +52,12 @@ class Simplex:
         """Exactly 0 for each row that is on the fit but for rounding."""
         residuals = self.y - self.design @ coef
         residuals[self.basis] = 0
-        residuals[np.abs(residuals) <= 1e-14 * (np.abs(self.design) @ np.abs(coef))] = 0
+        residuals[np.abs(residuals) <= self.rounding(coef)] = 0
         return residuals
+
+    def rounding(self, coef: Array) -> Array:
+        """A bound on the rounding error in each fitted value."""
+        return np.asarray(1e-14 * (np.abs(self.design) @ np.abs(coef)) + 1e-15 * np.abs(coef).max())
 
     def is_unique(self) -> bool:
         """After `solve`: whether a slight tilt along the level edges leaves the minimum where it is.
