@@ -166,9 +166,7 @@ def fit(
         robust=robust,
         price_ratio=None if price_ratio is None else read_ratio(price_ratio),
         by=by,
-        predict=tuple(f"{n}={v}" for n, v in predict.items())
-        if isinstance(predict, Mapping)
-        else tuple(predict),
+        predict=tuple(f"{n}={v}" for n, v in predict.items()) if isinstance(predict, Mapping) else tuple(predict),
         summary_only=summary_only,
     )
     if isinstance(data, str | os.PathLike):

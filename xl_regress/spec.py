@@ -81,7 +81,7 @@ def price_ratio(value: object) -> float:
     except (ValueError, ZeroDivisionError):
         ratio = math.nan
     if not 0 <= ratio < math.inf:
-        raise UsageError(f'The price ratio "{value}" must be the input\'s price over the crop\'s: 0 or more.')
+        raise UsageError(f"The price ratio \"{value}\" must be the input's price over the crop's: 0 or more.")
     return ratio
 
 
@@ -108,7 +108,7 @@ class Spec:
     x: tuple[str, ...]
     sheet: str | None = None
     range: str | None = None
-    kind: Kind = Kind()  # noqa: RUF009 (frozen)
+    kind: Kind = Kind()
     intercept: bool = True
     confidence: float = 0.95
     weights: str | None = None

@@ -12,11 +12,15 @@ from xl_regress.errors import RegressError
 __all__ = ["FUNCTIONS", "ErrorText"]
 
 KnownY = Annotated[Any, {"doc": "The values to explain: one column or row, with or without its header.", "cells": True}]
-KnownX = Annotated[Any, {"doc": "The predictors: a column each, as long as known_y. Text is categories.", "cells": True}]
+KnownX = Annotated[
+    Any, {"doc": "The predictors: a column each, as long as known_y. Text is categories.", "cells": True}
+]
 NewX = Annotated[Any, {"doc": "The points to predict at: a row each, with the columns of known_x.", "cells": True}]
 Weights = Annotated[Any, {"doc": "A weight for each row, as long as known_y.", "cells": True}]
 Const = Annotated[Any, {"doc": "FALSE forces the fit through zero. TRUE if omitted."}]
-Kind = Annotated[Any, {"doc": '"linear" (if omitted), "quadratic", "cubic", "poly N", "quantile Q" or a curve\'s name.'}]
+Kind = Annotated[
+    Any, {"doc": '"linear" (if omitted), "quadratic", "cubic", "poly N", "quantile Q" or a curve\'s name.'}
+]
 Response = Annotated[Any, {"doc": '"quadratic" (if omitted) or a curve\'s name, such as "quadratic-plateau".'}]
 Confidence = Annotated[Any, {"doc": "The confidence level, as 95 (if omitted) or 0.95."}]
 Output = Annotated[Any, {"doc": '"summary" (if omitted), "coefficients", "residuals" or "diagnostics".'}]

@@ -43,14 +43,8 @@ def sheet_name(wanted: str, taken: Sequence[str], ending: str = "") -> str:
 
 
 def _check_name(name: str) -> None:
-    if (
-        not name.strip()
-        or len(name.encode("utf-16-le", "replace")) > 2 * _MOST_LETTERS
-        or _NOT_IN_A_NAME.search(name)
-    ):
-        raise UsageError(
-            f'"{name}" cannot name a sheet. Use up to 31 characters, and none of [ ] : * ? / \\.'
-        )
+    if not name.strip() or len(name.encode("utf-16-le", "replace")) > 2 * _MOST_LETTERS or _NOT_IN_A_NAME.search(name):
+        raise UsageError(f'"{name}" cannot name a sheet. Use up to 31 characters, and none of [ ] : * ? / \\.')
 
 
 class _Changes:
@@ -98,9 +92,7 @@ class _Changes:
         if reading and Role.READING not in sheets:
             sheets[Role.READING] = Sheet(reading.sheet)
             sheets[Role.READING].put(1, 1, ["This model no longer uses this sheet. You can delete it."])
-        self.edits += [
-            overwrite.edit(self.book, sheet, name, role, old[role]) for role, sheet in sheets.items()
-        ]
+        self.edits += [overwrite.edit(self.book, sheet, name, role, old[role]) for role, sheet in sheets.items()]
         return first
 
     def link(self, name: str, specs: Sequence[Spec], located: Sequence[Located]) -> list[Spec]:
@@ -108,9 +100,7 @@ class _Changes:
         self.models = self.models or ModelsSheet.new(self.free_name("Models"))
         specs = [replace(spec, sheet=found.sheet) for spec, found in zip(specs, located, strict=True)]
         names = [links.links(name, spec, found) for spec, found in zip(specs, located, strict=True)]
-        self.models.relink(
-            links.prefix(name), {link: formula for some in names for link, formula in some.items()}
-        )
+        self.models.relink(links.prefix(name), {link: formula for some in names for link, formula in some.items()})
         return specs
 
     def refit(self, name: str, rows: list[Row]) -> Outcome:
@@ -126,9 +116,7 @@ class _Changes:
             located = self.locate(specs)
         except DataError as error:
             if typed[0].sheet and not specs[0].sheet:
-                raise DataError(
-                    f'The sheet "{typed[0].sheet}", which held the data, is missing. {error}'
-                ) from None
+                raise DataError(f'The sheet "{typed[0].sheet}", which held the data, is missing. {error}') from None
             raise
         result = analyse(located, specs)
         self.draw(name, result)
@@ -184,17 +172,13 @@ def refit(book: Book, only: str | None = None) -> list[Outcome]:
     """Refit every saved model, or the one whose report is the sheet `only`. A failure keeps its old report."""
     changes = _Changes(book)
     if not changes.saved:
-        raise FileError(
-            "This workbook has no saved models. Fit one first, and it will be listed on a Models sheet."
-        )
+        raise FileError("This workbook has no saved models. Fit one first, and it will be listed on a Models sheet.")
     models = list(changes.saved.values())
     if only is not None:
         wanted = {record.model for record in changes.records if record.sheet == only}
         models = [rows for rows in models if token(rows[0].text("Name") or "") in wanted]
         if not models:
-            raise FileError(
-                f'The sheet "{only}" is not the report of a saved model. Go to one, or refit all.'
-            )
+            raise FileError(f'The sheet "{only}" is not the report of a saved model. Go to one, or refit all.')
     outcomes = []
     for rows in models:
         name = rows[0].text("Name") or changes.free_name("Regression")

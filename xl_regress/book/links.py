@@ -67,13 +67,8 @@ def _sheet_now(book: Book, spec: Spec, link: str | None) -> str | None:
 
 def _rows_added(book: Book, now: Mapping[str, Reference], ends: list[str], across: bool) -> int:
     if ends:
-        marks = [
-            (Reference.parse(end), reference) for end, reference in zip(ends, now.values(), strict=False)
-        ]
-        gaps = [
-            (m.box.left - r.box.right if across else m.box.top - r.box.bottom) - 1 if m else 0
-            for m, r in marks
-        ]
+        marks = [(Reference.parse(end), reference) for end, reference in zip(ends, now.values(), strict=False)]
+        gaps = [(m.box.left - r.box.right if across else m.box.top - r.box.bottom) - 1 if m else 0 for m, r in marks]
         return max(min(gaps), 0)
     areas = [(book.grid(sheet), r.box) for r in now.values() if (sheet := find_sheet(book, r.sheet or ""))]
     count = 0

@@ -9,7 +9,7 @@ from xl_regress.book.protocol import NAME_PREFIX, Book, Edit
 from xl_regress.data.address import Box, cell_box
 from xl_regress.data.text import key, shown
 from xl_regress.errors import FileError, UsageError
-from xl_regress.report.sheet import Sheet, Style, Value
+from xl_regress.report.sheet import MOST_LETTERS, Sheet, Style, Value
 from xl_regress.spec import Kind, Spec, confidence_level, price_ratio, switch
 
 FORMAT_VERSION = 1
@@ -35,7 +35,6 @@ _WIDTHS = {
     "Compare": 10,
 }
 _HEADER_ROW = 5
-_MOST_LETTERS = 32_767
 
 
 def _listed(items: Iterable[str]) -> str | None:
@@ -50,15 +49,11 @@ def _items(text: str | None) -> tuple[str, ...]:
 
 def row_values(name: str, spec: Spec, compare: bool) -> dict[str, Value]:
     terms = _listed(spec.x)
-    if len(terms or "") > _MOST_LETTERS:
-        raise UsageError(
-            "The x columns' names are too long to save in one cell. Give them as a range, such as B:Z."
-        )
+    if len(terms or "") > MOST_LETTERS:
+        raise UsageError("The x columns' names are too long to save in one cell. Give them as a range, such as B:Z.")
     values: list[Value] = [name, spec.sheet, spec.y, terms, str(spec.kind), spec.intercept]
     values += [round(spec.confidence * 100, 12), spec.weights, spec.robust, spec.price_ratio, spec.by]
-    return dict(
-        zip(_WIDTHS, [*values, _listed(spec.predict), spec.range, spec.summary_only, compare], strict=True)
-    )
+    return dict(zip(_WIDTHS, [*values, _listed(spec.predict), spec.range, spec.summary_only, compare], strict=True))
 
 
 @dataclass(frozen=True)
@@ -114,11 +109,7 @@ class ModelsSheet:
     @staticmethod
     def read(book: Book) -> "ModelsSheet | None":
         marked = [name for name in book.sheet_names() if _MARK in book.names(name)]
-        titled = (
-            n
-            for n in book.sheet_names()
-            if key(n).startswith("models") and book.grid(n).value(1, 1) == _TITLE
-        )
+        titled = (n for n in book.sheet_names() if key(n).startswith("models") and book.grid(n).value(1, 1) == _TITLE)
         name = min(marked, key=len) if marked else next(titled, None)  # Excel lengthens a copy's name
         if name is None:
             return None
@@ -128,9 +119,7 @@ class ModelsSheet:
             for row in range(1, min(grid.box.bottom, 50) + 1)
         }
         for row, labels in lines.items():
-            version = (
-                grid.value(row, labels[key(_VERSION_LABEL)] + 1) if key(_VERSION_LABEL) in labels else None
-            )
+            version = grid.value(row, labels[key(_VERSION_LABEL)] + 1) if key(_VERSION_LABEL) in labels else None
             if version is not None and shown(version) != str(FORMAT_VERSION):
                 raise FileError(
                     f'The sheet "{name}" has format version {shown(version)}, but this xl-regress reads version '
@@ -166,9 +155,7 @@ class ModelsSheet:
                     self.sheet.put(row.number, self.columns[header], [value], style)
 
     def relink(self, prefix: str, links: dict[str, str]) -> None:
-        self.sheet.names = {
-            n: formula for n, formula in self.sheet.names.items() if not n.startswith(prefix)
-        } | links
+        self.sheet.names = {n: formula for n, formula in self.sheet.names.items() if not n.startswith(prefix)} | links
 
     def edit(self) -> Edit:
         self.sheet.names[_MARK] = '"models"'

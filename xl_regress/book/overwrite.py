@@ -53,9 +53,7 @@ def edit(book: Book, sheet: Sheet, model: str, role: Role, old: Record | None) -
     grown = subtract(cells, old.cells)
     covered = subtract([chart.box for chart in sheet.charts], old.charts)
     in_the_way = (
-        [str(box) for box in book.filled(old.sheet, grown + subtract(covered, old.cells))]
-        if grown or covered
-        else []
+        [str(box) for box in book.filled(old.sheet, grown + subtract(covered, old.cells))] if grown or covered else []
     )
     for position, shape in enumerate(shapes):
         if position not in ours.values() and any(shape.box.meets(box) for box in grown + covered):

@@ -41,9 +41,7 @@ def record_names(sheet: Sheet, model: str, role: Role, cells: list[Box]) -> dict
         [f"{token(n)}={box}" for n, box in sheet.inputs.items()],
     )
     text = "|".join([token(model), role.value, *(" ".join(map(str, items)) for items in lists)])
-    names = {
-        f"{_RECORD}{n}": f'"{text[at : at + _PIECE]}"' for n, at in enumerate(range(0, len(text), _PIECE), 1)
-    }
+    names = {f"{_RECORD}{n}": f'"{text[at : at + _PIECE]}"' for n, at in enumerate(range(0, len(text), _PIECE), 1)}
     return names | {_AREA: Reference(sheet.name, Box.around(cells)).formula()}
 
 

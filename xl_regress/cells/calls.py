@@ -87,7 +87,9 @@ def _new_strips(model: Model, new_x: Any) -> tuple[list[Strip], bool, bool]:
     heads = {key(shown(strip.value(0))): strip for strip in strips}
     numeric = [strip for strip, column in zip(strips, x.values(), strict=True) if column.levels is None]
     named = set(heads) == set(map(key, x))
-    if strips[0].count > 1 and (named or (numeric and all(is_word(strip.value(0)) for strip in numeric) and not model.data.y.strip.labelled)):
+    if strips[0].count > 1 and (
+        named or (numeric and all(is_word(strip.value(0)) for strip in numeric) and not model.data.y.strip.labelled)
+    ):
         return [(heads[key(n)] if named else s).cut(1, s.count) for n, s in zip(x, strips, strict=True)], True, turn
     return strips, False, turn
 

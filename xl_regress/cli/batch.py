@@ -16,9 +16,7 @@ def expand(patterns: Sequence[str]) -> list[Path]:
     for pattern in patterns:
         found = [pattern]
         if set(pattern) & set("*?") and not os.path.exists(pattern):
-            found = (
-                sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]"), recursive=True)) or found
-            )
+            found = sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]"), recursive=True)) or found
         for path in map(Path, found):
             if not path.name.startswith("~$"):
                 paths.setdefault(path.resolve(), path)

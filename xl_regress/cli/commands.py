@@ -31,9 +31,7 @@ def _specs(options: Namespace) -> tuple[Spec, ...]:
     if options.command == "fit" and count > 1:
         raise UsageError("fit takes one --y and one --model. To try several, use compare.")
     if options.command == "compare" and (count < 2 or {len(ys), len(xs), len(kinds)} - {1, count}):
-        raise UsageError(
-            "compare needs two or more models. Give each of --y, --x and --model once, or once a model."
-        )
+        raise UsageError("compare needs two or more models. Give each of --y, --x and --model once, or once a model.")
     return tuple(
         Spec(
             y=ys[index % len(ys)],
@@ -87,9 +85,7 @@ def _report(jobs: list[Job]) -> int:
 def fit(options: Namespace) -> int:
     specs, paths = _specs(options), expand(options.files)
     shared = options.in_place, options.force, options.name, options.json, len(paths) > 1
-    return _report(
-        [Job(path, specs, out, *shared) for path, out in zip(paths, _outputs(options, paths), strict=True)]
-    )
+    return _report([Job(path, specs, out, *shared) for path, out in zip(paths, _outputs(options, paths), strict=True)])
 
 
 def refit(options: Namespace) -> int:
@@ -101,9 +97,7 @@ def demo(options: Namespace) -> int:
     from xl_regress.cli.demo import WHEAT_MODEL, write_example
 
     path = write_example(options.folder)
-    print(
-        f'Made {path}. This fits it:\n\n  xl-regress fit {path} --y "{WHEAT_MODEL.y}" --x "{WHEAT_MODEL.x[0]}"\n'
-    )
+    print(f'Made {path}. This fits it:\n\n  xl-regress fit {path} --y "{WHEAT_MODEL.y}" --x "{WHEAT_MODEL.x[0]}"\n')
     return _report([Job(path, (WHEAT_MODEL,), beside(path))])
 
 

@@ -43,28 +43,20 @@ def _add_model_options(parser: argparse.ArgumentParser, again: str = "") -> None
     )
     add("--force", action="store_true", help="let -o replace an existing file")
     where = parser.add_mutually_exclusive_group().add_argument
-    where(
-        "-o", "--output", type=Path, metavar="OUT", help="a file or a folder; by default NAME_regression.xlsx"
-    )
+    where("-o", "--output", type=Path, metavar="OUT", help="a file or a folder; by default NAME_regression.xlsx")
     where("--in-place", action="store_true", help="add the report to the workbook itself")
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="xl-regress", description="Regression for people who live in Excel."
-    )
+    parser = argparse.ArgumentParser(prog="xl-regress", description="Regression for people who live in Excel.")
     parser.add_argument("--version", action="version", version=f"xl-regress {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     fit = commands.add_parser("fit", help="fit a model and write its report")
     _add_model_options(fit)
     fit.add_argument("--by", metavar="COLUMN", help="fit each group, and write one table with a row for each")
-    fit.add_argument(
-        "--predict", action="extend", nargs="+", default=[], metavar="COLUMN=VALUE", help="predict here"
-    )
-    fit.add_argument(
-        "--summary-only", action="store_true", help="write the summary alone, with no residuals or charts"
-    )
+    fit.add_argument("--predict", action="extend", nargs="+", default=[], metavar="COLUMN=VALUE", help="predict here")
+    fit.add_argument("--summary-only", action="store_true", help="write the summary alone, with no residuals or charts")
 
     compare = commands.add_parser("compare", help="put models side by side, on the rows that they share")
     _add_model_options(compare, "; repeat it for each model")

@@ -4,7 +4,7 @@ Throughout `core`, a design is stored one column to a row: its shape is (columns
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,8 +51,8 @@ class Basis:
     def of(self, columns: Twofold) -> Floats:
         """Any observations' coordinates."""
         if self.polish is None:
-            return self.whiten @ (columns.high - self.shift[:, None])  # type: ignore[no-any-return]
-        return self.polish @ self.precise(columns).high  # type: ignore[no-any-return]
+            return self.whiten @ (columns.high - self.shift[:, None])
+        return self.polish @ self.precise(columns).high
 
     def breaks_repeats(self, columns: Floats) -> np.ndarray:
         """Which observations lack a relation between columns that holds throughout the data."""
@@ -65,6 +65,11 @@ class Basis:
 
 def weighted(rows: Floats, weights: Floats | None) -> Floats:
     return rows if weights is None else rows * weights
+
+
+def triangle_of(matrix: Any) -> Any:
+    """The R of a QR decomposition."""
+    return np.linalg.qr(matrix, mode="r")
 
 
 def centre(columns: Floats, weights: Floats | None, intercept: bool) -> tuple[Floats, Floats]:
@@ -95,7 +100,7 @@ def careful_basis(columns: Twofold, weights: Floats | None, intercept: bool) -> 
     """The basis by QR, polished in twofold arithmetic; and `Basis.precise` of the columns."""
     shift, centred = centre(columns.high, weights, intercept)
     root = None if weights is None else np.sqrt(weights)
-    triangle = np.linalg.qr(weighted(centred, root).T, mode="r")
+    triangle = triangle_of(weighted(centred, root).T)
     spread = np.linalg.norm(triangle, axis=0)
     noise = _REPEAT_SPREAD * spread + _REPEAT_SIZE * spread[0] * np.abs(shift)
     kept, whiten, relations = _take_in_order(triangle, noise)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xl_regress.core.basis import triangle_of
 from xl_regress.core.distributions import chi2_p, f_p, normal_cdf, normal_quantile
 from xl_regress.core.inference import FULL_LEVERAGE
 from xl_regress.core.least_squares import lengths
@@ -43,7 +44,7 @@ def influence(coordinates: Floats, residuals: Floats) -> Influence:
 
 def standardised(values: Floats, centre: bool = True) -> Floats:
     centred = values - values.mean() if centre else values
-    return centred / (np.abs(centred).max() or 1)  # type: ignore[no-any-return]
+    return centred / (np.abs(centred).max() or 1)
 
 
 def _new_part(coordinates: Floats, extra: Floats) -> Floats:
@@ -66,7 +67,7 @@ def _f_test(explained: float, added: int, coordinates: Floats, residuals: Floats
 def each_added(coordinates: Floats, residuals: Floats, extra: Floats) -> list[Test | None]:
     """An F test for adding each extra column alone. Size: the share of the scatter that it removes."""
     rest = _new_part(coordinates, extra)
-    gains, new = ((rest @ residuals) ** 2).tolist(), rest.any(axis=1).tolist()
+    gains, new = ((rest @ residuals) ** 2).tolist(), np.count_nonzero(rest, axis=1).clip(max=1).tolist()
     return [_f_test(gain, added, coordinates, residuals) for gain, added in zip(gains, new, strict=True)]
 
 
@@ -107,7 +108,7 @@ def durbin_watson(coordinates: Floats, residuals: Floats) -> Test:
 
 def normal_scores(ranks: Floats, n: int) -> Floats:
     """Where the values of these ranks (from 0) would lie in a normal sample of `n`."""
-    return normal_quantile((ranks + 0.625) / (n + 0.25))  # type: ignore[no-any-return]
+    return normal_quantile((ranks + 0.625) / (n + 0.25))
 
 
 def evenly(n: int, most: int) -> np.ndarray:
@@ -146,6 +147,6 @@ def inflation(whiten: Floats, groups: Sequence[Sequence[int]]) -> list[float]:
     return [float(np.exp(_log_volume(scaled[:, group]) + _log_volume(columns[group].T))) for group in groups]
 
 
-def _log_volume(vectors: Floats) -> float:
+def _log_volume(vectors: np.ndarray) -> float:
     """The log determinant of the columns' Gram matrix."""
-    return 2 * float(np.log(np.abs(np.linalg.qr(vectors, mode="r").diagonal())).sum())
+    return 2 * float(np.log(np.abs(triangle_of(vectors).diagonal())).sum())

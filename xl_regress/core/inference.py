@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xl_regress.core.basis import weighted
+from xl_regress.core.basis import triangle_of, weighted
 from xl_regress.core.distributions import f_p, t_critical, t_p
 from xl_regress.core.least_squares import Solution, lengths
 from xl_regress.core.twofold import Floats
@@ -81,7 +81,7 @@ def robust_spread(coordinates: Floats, residuals: Floats, weights: Floats | None
     leverage = weighted(np.einsum("ij,ij->j", coordinates, coordinates), weights)
     if leverage.max() > FULL_LEVERAGE:
         return LONE_ROW
-    return np.linalg.qr((coordinates * (weighted(residuals, weights) / (1 - leverage))).T, mode="r").T
+    return triangle_of((coordinates * (weighted(residuals, weights) / (1 - leverage))).T).T
 
 
 def variance_table(n: int, rank: int, intercept: bool, ss_model: float, sse: float) -> Summary:

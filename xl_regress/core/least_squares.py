@@ -26,7 +26,7 @@ class Solution:
 
 def lengths(rows: Floats) -> Floats:
     """Each row's Euclidean length, safe from overflow."""
-    return np.hypot.reduce(rows, axis=1, initial=0.0)  # type: ignore[no-any-return]
+    return np.hypot.reduce(rows, axis=1, initial=0.0)
 
 
 def solve(
@@ -83,9 +83,7 @@ def _plain(
     return Solution(basis, coef, root, effects, residuals, sse)
 
 
-def _refined(
-    columns: Twofold, y: Floats, weights: Floats | None, intercept: bool, expand: Twofold | None
-) -> Solution:
+def _refined(columns: Twofold, y: Floats, weights: Floats | None, intercept: bool, expand: Twofold | None) -> Solution:
     basis, precise = careful_basis(columns, weights, intercept)
     assert basis.polish is not None
     rank = len(basis.kept)
@@ -99,7 +97,7 @@ def _refined(
         step = Twofold(twofold.matmul(load, precise.T).high @ inverse)
         along = twofold.add(along, step)
         residuals = twofold.subtract(residuals, twofold.matmul(step, precise))
-    inner = twofold.matmul(along, Twofold(basis.whiten)).T
+    inner = twofold.matmul(Twofold(basis.whiten.T), along.T)
     reporting = _reporting(basis, expand)
     left = residuals.high[0]
     sse = float(weighted(left, weights) @ left)

@@ -9,9 +9,7 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 
 _CELL = r"\$?([A-Z]{1,3})\$?([0-9]{1,7})"
-_BOX = re.compile(
-    rf"{_CELL}(?::{_CELL})?|\$?([A-Z]{{1,3}}):\$?([A-Z]{{1,3}})|\$?([0-9]{{1,7}}):\$?([0-9]{{1,7}})"
-)
+_BOX = re.compile(rf"{_CELL}(?::{_CELL})?|\$?([A-Z]{{1,3}}):\$?([A-Z]{{1,3}})|\$?([0-9]{{1,7}}):\$?([0-9]{{1,7}})")
 
 
 @cache
@@ -69,6 +67,11 @@ class Box(NamedTuple):
     @property
     def T(self) -> "Box":
         return Box(self.left, self.top, self.right, self.bottom)
+
+    @property
+    def corner(self) -> "Box":
+        """The top-left cell."""
+        return cell_box(self.top, self.left)
 
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right

@@ -196,8 +196,10 @@ def _zero_weights(weights: Column, keep: np.ndarray) -> list[int]:
     values: Floats = np.where(keep, weights.values, 1.0)
     if values.min() < 0:
         at = int((values < 0).argmax())
-        raise DataError(f"{weights.strip.place(at)} holds {shown(values[at])}, but a weight cannot be negative.", "#NUM!")
-    return np.flatnonzero(values == 0).tolist()  # type: ignore[no-any-return]
+        raise DataError(
+            f"{weights.strip.place(at)} holds {shown(values[at])}, but a weight cannot be negative.", "#NUM!"
+        )
+    return np.flatnonzero(values == 0).tolist()
 
 
 def _missing(columns: list[Column], gaps: np.ndarray) -> dict[int, str]:

@@ -76,9 +76,7 @@ class Design:
         return [column.name for column in self.columns]
 
     def uncentred(self) -> "Design":
-        return Design(
-            tuple(c._replace(parts=tuple(p._replace(centre=0.0) for p in c.parts)) for c in self.columns)
-        )
+        return Design(tuple(c._replace(parts=tuple(p._replace(centre=0.0) for p in c.parts)) for c in self.columns))
 
     def expansion(self) -> list[list[Fraction]] | None:
         """The exact matrix from the centred powers' coefficients to those in the user's own x."""

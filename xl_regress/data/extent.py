@@ -11,7 +11,9 @@ from xl_regress.data.text import is_missing, is_spoilt_number, is_word, key, sho
 TOTALS = "it is a totals row"
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.*|.*\b(?:sub)?totals?:?|sum:?")
 _AVERAGE = re.compile(r"(?:overall |grand )?(?:average|mean|avg)s?[.:]?")
-_STATISTIC = re.compile(r"median|min(?:imum)?|max(?:imum)?|count|n|s\.?[de]\.?|st(?:an)?d?.{0,8}(?:dev|err).*|var|cv.{0,4}|lsd.{0,9}")
+_STATISTIC = re.compile(
+    r"median|min(?:imum)?|max(?:imum)?|count|n|s\.?[de]\.?|st(?:an)?d?.{0,8}(?:dev|err).*|var|cv.{0,4}|lsd.{0,9}"
+)
 
 
 class Extent(NamedTuple):
@@ -22,7 +24,7 @@ class Extent(NamedTuple):
 
 
 def _any_filled(strips: list[Strip]) -> np.ndarray:
-    return np.logical_or.reduce([strip.filled for strip in strips])  # type: ignore[no-any-return]
+    return np.logical_or.reduce([strip.filled for strip in strips])
 
 
 def find_extent(strips: list[Strip], open_ended: bool) -> Extent:
@@ -39,9 +41,7 @@ def find_extent(strips: list[Strip], open_ended: bool) -> Extent:
     if open_ended:
         for index in (np.flatnonzero(~filled[start : stop - 1] & filled[start + 1 : stop]) + start + 1).tolist():
             if _starts_table(strips, index, stop) and filled[start:index].any():
-                notes.append(
-                    f"The cells from {strips[0].place(index)} on were not read: they look like another table."
-                )
+                notes.append(f"The cells from {strips[0].place(index)} on were not read: they look like another table.")
                 stop = index - int(filled[index - 1 :: -1].argmax())
                 break
     return Extent(start, stop, units, notes)
@@ -87,17 +87,23 @@ def table_columns(strips: list[Strip]) -> range:
     return range(left - 1, right + 1)
 
 
-def _label(y: Strip, index: int, columns: range) -> tuple[str, int]:
-    """The row's first text, and its column."""
+def _label(strips: list[Strip], index: int, columns: range) -> str:
+    """The row's first text, unless it repeats one above and so is data.
+
+    Text that stands right of the first used column may be a remark or a rating, so y must bear it out.
+    """
+    y = strips[0]
     for column in columns:
         if is_word(cell := y.grid.value(y.first + index, column)):
-            return key(cell), column
-    return "", 0
-
-
-def _repeats_above(y: Strip, index: int, column: int) -> bool:
-    above = Strip(y.grid, column, y.first, index, "")
-    return y.grid.value(y.first + index, column) in above.others[above.wordy]
+            above, before = Strip(y.grid, column, y.first, index, ""), y.numbers[:index]
+            if cell in above.others[above.wordy]:
+                return ""
+            if column <= min(strip.column for strip in strips):
+                return key(cell)
+            before = before[~np.isnan(before)]
+            figures = [before.sum(), before.mean()] if len(before) else []
+            return key(cell) if np.isclose(figures, y.numbers[index], 0.005, 0).any() else ""
+    return ""
 
 
 def _is_sum(numbers: list[np.ndarray], index: int, rows: np.ndarray) -> bool:
@@ -117,12 +123,10 @@ def summary_rows(strips: list[Strip], numbers: list[np.ndarray]) -> dict[int, st
             found[box.top - y.first] = TOTALS
     statistics: list[int] = []  # labelled Min, Max and so on, which could also be names
     for index in np.flatnonzero(filled)[:-40:-1].tolist():
-        label, column = _label(y, index, columns)
-        if index in found or (
-            (_TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label)) and not _repeats_above(y, index, column)
-        ):
+        label = _label(strips, index, columns)
+        if index in found or _TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label):
             found |= dict.fromkeys([index, *statistics], TOTALS)
-        elif _STATISTIC.fullmatch(label) and not _repeats_above(y, index, column):
+        elif _STATISTIC.fullmatch(label):
             statistics.append(index)
             if index and not filled[index - 1]:
                 found |= dict.fromkeys(statistics, TOTALS)

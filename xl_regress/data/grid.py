@@ -153,9 +153,7 @@ class Grid:
 
     def turn(self) -> "Grid":
         """The same cells with rows and columns swapped, for data that runs along rows."""
-        grid = replace(
-            self, numbers=self.numbers.T, others={}, top=self.left, left=self.top, turned=not self.turned
-        )
+        grid = replace(self, numbers=self.numbers.T, others={}, top=self.left, left=self.top, turned=not self.turned)
         for column, others in self.others.items():
             for row in np.flatnonzero(present(others)).tolist():
                 grid._others(row)[column] = others[row]
@@ -175,7 +173,7 @@ class Grid:
 
 
 def present(others: Objects) -> NDArray[np.bool_]:
-    return np.not_equal(others, np.array(None))  # type: ignore[no-any-return]
+    return np.not_equal(others, np.array(None))
 
 
 def _plain_numbers(values: list[Any]) -> Floats | None:

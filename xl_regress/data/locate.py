@@ -93,9 +93,7 @@ def locate(book: Sheets, spec: Spec, skip: Sequence[str] = ()) -> Located:
         raise _not_found(grids, spec, window.box)
     holding = [str(grid.sheet) for grid in grids if grid.box.meets(ranges[0].box)] or sheets[:1]
     if len(holding) > 1:
-        raise DataError(
-            f'{ranges[0]} could be on any of {listing(holding)}. Choose with --sheet "{holding[0]}".'
-        )
+        raise DataError(f'{ranges[0]} could be on any of {listing(holding)}. Choose with --sheet "{holding[0]}".')
     return _by_ranges(book, spec, holding[0], [])
 
 
@@ -179,14 +177,10 @@ def _by_headers(grids: list[Grid], spec: Spec, window: Box) -> Located | None:
         other, other_row = tables[1]
         if other is not grid:
             sheets = list(dict.fromkeys(str(table[0].sheet) for table in tables))
-            raise DataError(
-                f'These headers are on the sheets {listing(sheets)}. Choose with --sheet "{sheets[0]}".'
-            )
+            raise DataError(f'These headers are on the sheets {listing(sheets)}. Choose with --sheet "{sheets[0]}".')
         left, right = min(map(min, headers.values())), max(map(max, headers.values()))
         end = tables[2][1] - 1 if len(tables) > 2 and tables[2][0] is grid else grid.box.bottom
-        one, two = (
-            grid.reference(Box(a, left, b, right)) for a, b in ((row, other_row - 1), (other_row, end))
-        )
+        one, two = (grid.reference(Box(a, left, b, right)) for a, b in ((row, other_row - 1), (other_row, end)))
         raise DataError(
             f"Two tables have these headers: {one} and {two}. Choose with --range {one.box} or --range {two.box}."
         )
@@ -235,9 +229,7 @@ def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
     for grid in grids:
         names = {key(name) for name in [*texts(spec), *_parse(spec, _is_range)[1]]}
         top = max(grid.top, window.top)
-        for row in sorted(
-            {*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}
-        ):
+        for row in sorted({*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}):
             headers = _headers(grid, row, window)
             _, columns = _parse(spec, lambda text: key(text) in headers or _is_range(text))  # noqa: B023
             absent = [column for column in columns if key(column) not in headers and not _is_range(column)]

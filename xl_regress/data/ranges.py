@@ -34,7 +34,10 @@ def range_strips(areas: Sequence[tuple[Grid, Box]], y_first: bool = True) -> lis
     # Whole columns are clipped to the used rows, in step.
     used = max(min(grid.box.bottom, box.bottom) - box.top + 1 - (box.height - shortest) for grid, box in areas)
     groups = [
-        [Strip(grid, c, box.top, max(used, 0) + box.height - shortest, "", False) for c in range(box.left, box.right + 1)]
+        [
+            Strip(grid, c, box.top, max(used, 0) + box.height - shortest, "", False)
+            for c in range(box.left, box.right + 1)
+        ]
         for grid, box in areas
     ]
     strips = [strip for group in groups for strip in group]
@@ -72,7 +75,9 @@ def _name(grid: Grid, box: Box) -> str:
 def _mismatch(areas: Sequence[tuple[Grid, Box]]) -> DataError:
     first = areas[0]
     other = next(area for area in areas if area[1].height != first[1].height)
-    sizes = ["every row" if box.height in (MAX_ROWS, MAX_COLUMNS) else f"{box.height:,} values" for _, box in (first, other)]
+    sizes = [
+        "every row" if box.height in (MAX_ROWS, MAX_COLUMNS) else f"{box.height:,} values" for _, box in (first, other)
+    ]
     return DataError(
         f"{_name(*first)} has {sizes[0]}, but {_name(*other)} has {sizes[1]}. Give ranges of the same length.", "#N/A"
     )

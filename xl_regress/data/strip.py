@@ -36,11 +36,11 @@ class Strip:
     def numbers(self) -> Floats:
         index = self.column - self.grid.left
         cells = self.grid.numbers[index] if 0 <= index < len(self.grid.numbers) else None
-        return self._padded(cells, np.nan)  # type: ignore[no-any-return]
+        return self._padded(cells, np.nan)
 
     @cached_property
     def others(self) -> Objects:
-        return self._padded(self.grid.others.get(self.column - self.grid.left), None)  # type: ignore[no-any-return]
+        return self._padded(self.grid.others.get(self.column - self.grid.left), None)
 
     @cached_property
     def wordy(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from xl_regress.errors import FileError
 from xl_regress.files import disk, survey
 from xl_regress.files.package import Package
 from xl_regress.files.reader import ENCRYPTED, Reader
-from xl_regress.files.workbook import Workbook
+from xl_regress.files.workbook import Workbook, blank_workbook
 
 if TYPE_CHECKING:
     from xl_regress.files.old_sheet import OldSheet
@@ -48,20 +48,16 @@ class ValuesBook:
 
     def write(self, edits: Sequence[Edit], select: str | None = None) -> None:
         from xl_regress.files.data_sheet import data_sheet
-        from xl_regress.files.graft import blank_workbook, graft
+        from xl_regress.files.graft import graft
 
         self._workbook = blank_workbook(any(grid.date1904 for grid in self._grids.values()))
         graft(self._workbook, [Edit(data_sheet(name, grid)) for name, grid in self._grids.items()], {}, None)
-        old = {
-            e.sheet.name: _old_sheet(self._workbook, e.sheet.name)
-            for e in edits
-            if e.sheet.name in self._grids
-        }
+        old = {e.sheet.name: _old_sheet(self._workbook, e.sheet.name) for e in edits if e.sheet.name in self._grids}
         graft(self._workbook, edits, old, select)
 
     def save(self, path: str | Path) -> None:
         assert self._workbook
-        disk.write(Path(path), self._workbook.package.write)
+        disk.write(Path(path), self._workbook.package.write, self.source)
 
 
 def _old_sheet(workbook: Workbook, name: str) -> "OldSheet":
@@ -125,9 +121,7 @@ class FileBook:
 
     def save(self, path: str | Path) -> None:
         if self.source.is_at(Path(path)) and self._workbook.package.related("", "origin"):
-            raise FileError(
-                "The workbook is digitally signed, and a change would void that. Write a copy with -o."
-            )
+            raise FileError("The workbook is digitally signed, and a change would void that. Write a copy with -o.")
         disk.write(Path(path), self._workbook.package.write, self.source)
 
 
@@ -148,16 +142,12 @@ def book_from(source: disk.Source) -> FileBook | ValuesBook:
     data, suffix = source.data, source.path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
         if data.startswith((_ZIP + b"\3\4", _COMPOUND)):
-            raise FileError(
-                f"The file's name ends in {suffix}, but it is a workbook. Rename it to .xlsx or .xls."
-            )
+            raise FileError(f"The file's name ends in {suffix}, but it is a workbook. Rename it to .xlsx or .xls.")
         from xl_regress.files.delimited import SHEET, read_delimited
 
         return ValuesBook({SHEET: read_delimited(data)}, source)
     if suffix not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        raise FileError(
-            "This kind of file cannot be read. Use .xlsx, .xlsm, .xlsb, .xls, .ods, .csv or .tsv."
-        )
+        raise FileError("This kind of file cannot be read. Use .xlsx, .xlsm, .xlsb, .xls, .ods, .csv or .tsv.")
     if not data.startswith((_ZIP, _COMPOUND)):
         raise FileError(
             f"The file's name ends in {suffix}, but it is not a workbook. If it is text, rename it to .csv; "
@@ -167,9 +157,7 @@ def book_from(source: disk.Source) -> FileBook | ValuesBook:
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise FileError(ENCRYPTED)
         if suffix != ".xls":
-            raise FileError(
-                f"The file's name ends in {suffix}, but it is in the old Office format. Rename it to .xls."
-            )
+            raise FileError(f"The file's name ends in {suffix}, but it is in the old Office format. Rename it to .xls.")
         return _as_values(source)
     if suffix not in (".xlsx", ".xlsm"):
         Package(data)  # refuses one that is cut short or unpacks too large

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -12,10 +12,16 @@ import orjson
 from xl_regress.data.address import letters
 from xl_regress.data.grid import CellError
 from xl_regress.files.markup import escaped, with_attribute
-from xl_regress.report.sheet import Block, Formula, Sheet, Style, Value
+from xl_regress.report.sheet import MOST_LETTERS, Block, Formula, Sheet, Style, Value
 
 _CHUNK_CELLS = 20_000
-_MOST_LETTERS = 32_767
+
+
+class Tables(NamedTuple):
+    """Positions in the workbook's lists. A text that is not listed is written in its cell."""
+
+    styles: Mapping[Style, int]
+    strings: Mapping[str, int]
 
 
 @dataclass
@@ -29,7 +35,7 @@ class Row:
 def _stored(value: Value) -> tuple[str, str]:
     """A value's type attribute and text."""
     if isinstance(value, str):
-        return ' t="str"', escaped(value[:_MOST_LETTERS])
+        return ' t="str"', escaped(value[:MOST_LETTERS])
     if isinstance(value, CellError):
         return ' t="e"', escaped(value.code)
     if isinstance(value, bool):
@@ -37,7 +43,7 @@ def _stored(value: Value) -> tuple[str, str]:
     return "", str(value)
 
 
-def _ending(content: Value | Formula, address: str = "") -> bytes:
+def _ending(content: Value | Formula, tables: Tables, address: str = "") -> bytes:
     """What follows a cell's address and style."""
     if content is None:
         return b"/>"
@@ -45,6 +51,8 @@ def _ending(content: Value | Formula, address: str = "") -> bytes:
         kind, text = _stored(content.value)
         array = f' t="array" ref="{address}"' * content.array
         return f"{kind}><f{array}>{escaped(content.text)}</f><v>{text}</v></c>".encode()
+    if isinstance(content, str) and content in tables.strings:
+        return b' t="s"><v>%d</v></c>' % tables.strings[content]
     kind, text = _stored(content)
     if isinstance(content, str):
         return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'.encode()
@@ -59,29 +67,27 @@ def _numerals(numbers: Any) -> list[bytes]:
     return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
 
 
-def _column(cells: Any, style: str) -> tuple[bytes, list[bytes], bytes]:
+def _column(cells: Any, style: str, tables: Tables) -> tuple[bytes, list[bytes], bytes]:
     """What comes after every cell's row number, each cell's own part, and what closes every cell."""
     if isinstance(cells, np.ndarray):
         return f'"{style}><v>'.encode(), _numerals(cells), b"</v></c>"
-    texts = {text: _ending(text) for text in {cell for cell in cells if type(cell) is str}}
-    return f'"{style}'.encode(), [texts[cell] if type(cell) is str else _ending(cell) for cell in cells], b""
+    texts = {text: _ending(text, tables) for text in {cell for cell in cells if type(cell) is str}}
+    return f'"{style}'.encode(), [texts[cell] if type(cell) is str else _ending(cell, tables) for cell in cells], b""
 
 
 def _columns(
-    blocks: list[Block], start: int, stop: int, styles: Mapping[Style, int]
+    blocks: list[Block], start: int, stop: int, tables: Tables
 ) -> Iterator[tuple[int, bytes, list[bytes], bytes]]:
     for block in blocks:
         for column, (cells, style) in enumerate(zip(block.columns, block.styles, strict=True), block.left):
-            yield column, *_column(cells[start - block.top : stop - block.top], _style(styles[style]))
+            yield column, *_column(cells[start - block.top : stop - block.top], _style(tables.styles[style]), tables)
 
 
-def _band(
-    blocks: list[Block], start: int, stop: int, styles: Mapping[Style, int], odd: Mapping[int, Row]
-) -> bytes:
+def _band(blocks: list[Block], start: int, stop: int, tables: Tables, odd: Mapping[int, Row]) -> bytes:
     """Rows that the same blocks cross. The `odd` ones have a tag or other cells of their own."""
     numbers = _numerals(np.arange(start, stop))
     pieces: list[Any] = [b'<row r="', numbers]
-    glue, columns = b'">', list(_columns(blocks, start, stop, styles))
+    glue, columns = b'">', list(_columns(blocks, start, stop, tables))
     for column, opening, own, closing in columns:
         pieces += [glue + b'<c r="' + letters(column).encode(), numbers, opening, own]
         glue = closing
@@ -101,7 +107,7 @@ def _band(
     return b"".join(flat)
 
 
-def _single_cells(sheet: Sheet, styles: Mapping[Style, int], kept: Mapping[int, Row]) -> dict[int, Row]:
+def _single_cells(sheet: Sheet, tables: Tables, kept: Mapping[int, Row]) -> dict[int, Row]:
     rows = {number: Row(row.tag, dict(row.cells)) for number, row in kept.items()}
 
     def row(number: int) -> Row:
@@ -110,31 +116,29 @@ def _single_cells(sheet: Sheet, styles: Mapping[Style, int], kept: Mapping[int, 
     for (number, first), cell in sheet.cells.items():
         for column in range(first, first + cell.span):
             address = f"{letters(column)}{number}"
-            ending = _ending(cell.value if column == first else None, address)
-            row(number).cells[column] = f'<c r="{address}"{_style(styles[cell.style])}'.encode() + ending
+            ending = _ending(cell.value if column == first else None, tables, address)
+            row(number).cells[column] = f'<c r="{address}"{_style(tables.styles[cell.style])}'.encode() + ending
     for number, height in sheet.heights.items():
         row(number).tag = with_attribute(with_attribute(row(number).tag, "ht", height), "customHeight", 1)
     return rows
 
 
-def rows_xml(sheet: Sheet, styles: Mapping[Style, int], kept: Mapping[int, Row]) -> Iterator[bytes]:
+def rows_xml(sheet: Sheet, tables: Tables, kept: Mapping[int, Row]) -> Iterator[bytes]:
     """The sheet's rows in order, with the `kept` rows' other cells among them."""
-    odd = _single_cells(sheet, styles, kept)
+    odd = _single_cells(sheet, tables, kept)
     numbers, blocks = (
         sorted(odd),
         sorted((b for b in sheet.blocks if b.box.height), key=lambda block: block.left),
     )
-    edges = sorted(
-        {1, *(n + 1 for n in numbers[-1:]), *(e for b in blocks for e in (b.top, b.box.bottom + 1))}
-    )
+    edges = sorted({1, *(n + 1 for n in numbers[-1:]), *(e for b in blocks for e in (b.top, b.box.bottom + 1))})
     for top, end in pairwise(edges):
         crossing = [block for block in blocks if block.top <= top <= block.box.bottom]
         if not crossing:
             for number in numbers[bisect_left(numbers, top) : bisect_left(numbers, end)]:
-                yield _band([], number, number + 1, styles, {number: odd[number]})
+                yield _band([], number, number + 1, tables, {number: odd[number]})
             continue
         step = max(1, _CHUNK_CELLS // sum(len(block.columns) for block in crossing))
         for start in range(top, end, step):
             stop = min(start + step, end)
             within = numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]
-            yield _band(crossing, start, stop, styles, {number: odd[number] for number in within})
+            yield _band(crossing, start, stop, tables, {number: odd[number] for number in within})

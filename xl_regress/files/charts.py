@@ -18,7 +18,7 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
 
 from xl_regress.data.address import Reference
-from xl_regress.files.markup import DECLARATION, escaped
+from xl_regress.files.markup import Markup, escaped
 from xl_regress.files.styles import xml
 from xl_regress.report.sheet import Chart, Mark
 
@@ -28,7 +28,7 @@ _Look = tuple[Mark, str, bool]  # a series' mark, its colour, and whether it is 
 
 def _title(text: str, points: int) -> Title:
     font = CharacterProperties(sz=points * 100, b=points > 10)
-    paragraph = Paragraph(ParagraphProperties(defRPr=font), r=[RegularTextRun(font, text)])  # type: ignore[arg-type]
+    paragraph = Paragraph(ParagraphProperties(defRPr=font), r=[RegularTextRun(font, text)])
     return Title(Text(rich=RichText(p=[paragraph])), overlay=False)
 
 
@@ -37,16 +37,12 @@ def _series(index: int, look: _Look, name: str, x: str, y: str) -> XYSeries:
     series = XYSeries(idx=index, order=index, tx=SeriesLabel(v=name), smooth=False)
     series.xVal, series.yVal = AxDataSource(NumRef(x)), NumDataSource(NumRef(y))
     if mark is Mark.POINTS:
-        series.marker = Marker(
-            "circle", 5, GraphicalProperties(solidFill=colour, ln=LineProperties(noFill=True))
-        )
+        series.marker = Marker("circle", 5, GraphicalProperties(solidFill=colour, ln=LineProperties(noFill=True)))
         line = LineProperties(noFill=True)
     else:
         series.marker = Marker("none")
         dashed = mark is Mark.DASHES
-        line = LineProperties(
-            12700 if dashed else 22225, solidFill=colour, prstDash="dash" if dashed else "solid"
-        )
+        line = LineProperties(12700 if dashed else 22225, solidFill=colour, prstDash="dash" if dashed else "solid")
     series.spPr = GraphicalProperties(ln=line)
     return series
 
@@ -66,9 +62,7 @@ def _template(looks: tuple[_Look, ...], limited: tuple[bool, bool], legend: bool
             axis.scaling.min, axis.scaling.max = float(low), float(high)
         axes.append(axis)
     scatter.x_axis, scatter.y_axis = axes
-    scatter.series = [
-        _series(index, look, next(slots), next(slots), next(slots)) for index, look in enumerate(looks)
-    ]
+    scatter.series = [_series(index, look, next(slots), next(slots), next(slots)) for index, look in enumerate(looks)]
     hidden = [LegendEntry(index, delete=True) for index, look in enumerate(looks) if not look[2]]
     key = Legend("b", hidden, overlay=False) if legend else None
     plot = PlotArea(_charts=[scatter], _axes=axes)
@@ -80,7 +74,7 @@ def _template(looks: tuple[_Look, ...], limited: tuple[bool, bool], legend: bool
     )
 
 
-def chart_part(chart: Chart, sheet: str) -> bytes:
+def chart_part(chart: Chart, sheet: str) -> Markup:
     looks = tuple((series.mark, series.colour, bool(series.name)) for series in chart.series)
     values = [chart.title]
     for axis in (chart.x, chart.y):
@@ -93,4 +87,4 @@ def chart_part(chart: Chart, sheet: str) -> bytes:
         ]
     template = _template(looks, (chart.x.low is not None, chart.y.low is not None), chart.legend)
     filled = re.sub(r"(98765\d{4})(?:\.0)?", lambda match: escaped(values[int(match[1]) - _SLOT]), template)
-    return DECLARATION + filled.encode()
+    return Markup.of(filled)

@@ -26,11 +26,7 @@ def _cells(numbers: np.ndarray, others: np.ndarray | None) -> Any:
 
 
 def _date_format(others: np.ndarray | None) -> str | None:
-    moments = (
-        []
-        if others is None
-        else [o for o in others[:1000] if isinstance(o, dt.date | dt.time | dt.timedelta)]
-    )
+    moments = [] if others is None else [o for o in others[:1000] if isinstance(o, dt.date | dt.time | dt.timedelta)]
     if any(isinstance(moment, dt.datetime) and moment.time() != dt.time() for moment in moments):
         return "yyyy-mm-dd hh:mm:ss"
     return "yyyy-mm-dd" if any(isinstance(m, dt.date) for m in moments) else "[h]:mm:ss" if moments else None
@@ -40,9 +36,7 @@ def data_sheet(name: str, grid: Grid) -> Sheet:
     sheet, others = Sheet(name), [grid.others.get(column) for column in range(len(grid.numbers))]
     styles = [Style(number=_date_format(cells)) for cells in others]
     for rows in (slice(0, _HEAD_ROWS), slice(_HEAD_ROWS, None)):
-        columns = [
-            _cells(n[rows], None if o is None else o[rows]) for n, o in zip(grid.numbers, others, strict=True)
-        ]
+        columns = [_cells(n[rows], None if o is None else o[rows]) for n, o in zip(grid.numbers, others, strict=True)]
         if columns and len(columns[0]):
             sheet.blocks.append(Block(grid.top + rows.start, grid.left, columns, styles))
     for column, (cells, style) in enumerate(zip(others, styles, strict=True), grid.left):

@@ -12,7 +12,7 @@ import numpy as np
 
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box
 from xl_regress.data.grid import ERROR_NUMBERS, CellError, Grid, day_number
-from xl_regress.data.text import COMMA, POINT, plain_numbers, read_together
+from xl_regress.data.text import COMMA, POINT, plain_numbers, read_together, readings
 from xl_regress.errors import FileError
 from xl_regress.files.survey import MAX_SHEET_CELLS, too_large
 
@@ -21,13 +21,28 @@ _SEPARATORS = "\t;,|"
 _HEAD_ROWS = 12  # read apart, so that titles and headers do not slow the numbers under them
 _CHUNK_ROWS = 20_000
 _CODE = re.compile(r"\s*(?:0\d+|\d{16,})\s*")  # as a number, it would lose digits
-_WORDS: dict[str, bool | CellError] = {"TRUE": True, "FALSE": False} | {
-    code: CellError(code) for code in ERROR_NUMBERS
-}
+_WORDS: dict[str, bool | CellError] = {"TRUE": True, "FALSE": False} | {code: CellError(code) for code in ERROR_NUMBERS}
 
 
-def _reader(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=separator != "\t")
+def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
+
+
+def _aligned(rows: Iterator[list[str]], separator: str) -> Iterator[list[str]]:
+    """Stop at a row of data that overruns its header, since its values have slid into the wrong columns."""
+    width = 0
+    for number, row in enumerate(rows, 1):
+        if len(row) > width:
+            if width > 1 and row[width].strip() and any(map(readings, row)):
+                raise FileError(
+                    f"Row {number} has {len(row)} fields, but the rows above it have {width}. "
+                    f"Put quotation marks around any value that holds {separator!r}."
+                )
+            width = len(row) if any(row[width : width + 1]) or width < 2 else width
+        elif not row:
+            width = 0
+        yield row
 
 
 def _separator(text: str) -> str:
@@ -77,38 +92,26 @@ class _Builder:
         for column, pieces in self.numbers.items():
             for start, numbers in pieces:
                 grid.numbers[column, start : start + len(numbers)] = numbers
-        distinct = {
-            c: dict.fromkeys(t for _, cells in pieces for t in cells) for c, pieces in self.texts.items()
-        }
-        readings = {column: read_together(texts, self.proven[column]) for column, texts in distinct.items()}
-        hints = set[str]().union(*self.proven.values(), *(reading.proven for reading in readings.values()))
-        for column, reading in readings.items():
+        distinct = {c: dict.fromkeys(t for _, cells in pieces for t in cells) for c, pieces in self.texts.items()}
+        read = {column: read_together(texts, self.proven[column]) for column, texts in distinct.items()}
+        hints = set[str]().union(*self.proven.values(), *(reading.proven for reading in read.values()))
+        for column, reading in read.items():
             if reading.doubt:
-                sure = hints & {POINT, COMMA} or not any(
-                    "," in text and text[-1].isdigit() for text in distinct[column]
-                )
-                reading = read_together(
-                    distinct[column], hints | (usual if sure and not hints & {POINT, COMMA} else set())
-                )
-            values = (
-                {} if reading.doubt else {t: v for t, v in reading.values.items() if not _CODE.fullmatch(t)}
-            )
+                unsettled = hints & {POINT, COMMA} or any(re.search(r"\d,\d", text) for text in distinct[column])
+                reading = read_together(distinct[column], hints if unsettled else hints | usual)
+            values = {} if reading.doubt else {t: v for t, v in reading.values.items() if not _CODE.fullmatch(t)}
             words = {t: _WORDS[t.strip().upper()] for t in distinct[column] if t.strip().upper() in _WORDS}
             numbers_of = {t: v if isinstance(v, float) else day_number(v) for t, v in values.items()}
             others = {t: None if isinstance(v, float) else v for t, v in values.items()} | words | {"": None}
             grid.others[column] = np.full(self.height, None)
             for start, cells in self.texts[column]:
-                grid.numbers[column, start : start + len(cells)] = [
-                    numbers_of.get(text, np.nan) for text in cells
-                ]
+                grid.numbers[column, start : start + len(cells)] = [numbers_of.get(text, np.nan) for text in cells]
                 grid.others[column][start : start + len(cells)] = [others.get(text, text) for text in cells]
         return grid
 
 
 def read_delimited(data: bytes) -> Grid:
-    decoded = charset_normalizer.from_bytes(
-        data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
+    decoded = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise FileError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     text, builder = str(decoded), _Builder()
@@ -116,11 +119,9 @@ def read_delimited(data: bytes) -> Grid:
         text = text[stated.end() :]  # Excel does not count that line as a row
     try:
         separator = stated[1] if stated else _separator(text)
-        rows = _reader(text, separator)
+        rows = _aligned(_reader(text, separator, strict=True), separator)
         while chunk := list(islice(rows, _CHUNK_ROWS if builder.height else _HEAD_ROWS)):
             builder.add(chunk)
     except (csv.Error, ValueError) as error:
-        raise FileError(
-            f"The file cannot be read as a table ({error}). Is a quotation mark left open?"
-        ) from None
+        raise FileError(f"The file cannot be read as a table ({error}). Is a quotation mark left open?") from None
     return builder.grid(set() if separator == ";" else {POINT})

@@ -62,25 +62,19 @@ def write(path: Path, fill: Callable[[IO[bytes]], None], source: Source | None =
         if exists := path.exists():
             _check_free(path)
         mode = stat.S_IMODE((path if exists else source.path).stat().st_mode) if exists or source else 0o666  # type: ignore[union-attr]
-        with open(
-            temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode & 0o666 | 0o600)
-        ) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode & 0o666 | 0o600)) as file:
             fill(file)
             file.flush()
             os.fsync(file.fileno())
         if exists:
             temporary.chmod(mode)
         if source and source.is_at(path) and _stamp(path.stat()) != source.stamp:
-            raise FileError(
-                f'"{path.name}" was changed by another program meanwhile. Nothing was written; try again.'
-            )
+            raise FileError(f'"{path.name}" was changed by another program meanwhile. Nothing was written; try again.')
         temporary.replace(path)
     except PermissionError:
         raise FileError(f'"{path.name}" may not be written here, or it {_IN_USE}') from None
     except OSError as error:
-        why = (
-            "the disk is full" if error.errno in (errno.ENOSPC, errno.EFBIG) else str(error.strerror).lower()
-        )
+        why = "the disk is full" if error.errno in (errno.ENOSPC, errno.EFBIG) else str(error.strerror).lower()
         raise FileError(f'"{path}" could not be written: {why}. Nothing was changed.') from None
     finally:
         if os.path.exists(temporary):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from openpyxl.drawing.graphic import ChartRelation, GraphicFrame  # type: ignore[attr-defined]
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
@@ -10,7 +11,7 @@ from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from xl_regress.book.protocol import Shape
 from xl_regress.data.address import Box
 from xl_regress.files.charts import chart_part
-from xl_regress.files.markup import DECLARATION, RELATIONS, Markup, Node, escaped
+from xl_regress.files.markup import RELATIONS, Markup, Node, escaped
 from xl_regress.files.package import Package, Relation
 from xl_regress.files.styles import xml
 from xl_regress.report.sheet import CHART_PREFIX, Sheet
@@ -30,9 +31,7 @@ def _box(anchor: Node) -> Box:
     left = _number(first, "col") + _number(None if first else position, "x") // _CELL_EMU[0] + 1
     top = _number(first, "row") + _number(None if first else position, "y") // _CELL_EMU[1] + 1
     if not last:
-        return Box(
-            top, left, top + _number(size, "cy") // _CELL_EMU[1], left + _number(size, "cx") // _CELL_EMU[0]
-        )
+        return Box(top, left, top + _number(size, "cy") // _CELL_EMU[1], left + _number(size, "cx") // _CELL_EMU[0])
     bottom, right = (_number(last, line) + (_number(last, f"{line}Off") > 0) for line in ("row", "col"))
     return Box(top, left, max(bottom, top), max(right, left))
 
@@ -54,13 +53,11 @@ def shapes(package: Package, sheet_part: str) -> list[Shape]:
 
 @cache
 def _anchor_template() -> str:
-    frame = GraphicFrame()
+    frame: Any = GraphicFrame()
     frame.nvGraphicFramePr.cNvPr.id, frame.nvGraphicFramePr.cNvPr.name = 9004, "{name}"
     frame.nvGraphicFramePr.cNvPr.descr = "{title}"
     frame.graphic.graphicData.chart = ChartRelation("{relation}")
-    anchor = TwoCellAnchor(
-        _from=AnchorMarker(9000, 0, 9001, 0), to=AnchorMarker(9002, 0, 9003, 0), graphicFrame=frame
-    )
+    anchor = TwoCellAnchor(_from=AnchorMarker(9000, 0, 9001, 0), to=AnchorMarker(9002, 0, 9003, 0), graphicFrame=frame)
     text = re.sub(r'(?<=[>"])900(\d)(?=[<"])', r"{\1}", xml(anchor))
     return text.replace("<twoCellAnchor", f'<twoCellAnchor xmlns="{_NAMESPACE}"', 1)
 
@@ -71,7 +68,7 @@ def redraw(package: Package, sheet_part: str, sheet: Sheet, drop: Sequence[int])
     if not package.related(sheet_part, "drawing"):
         if not sheet.charts:
             return None
-        empty = Markup(DECLARATION + f'<xdr:wsDr xmlns:xdr="{_NAMESPACE}"></xdr:wsDr>'.encode())
+        empty = Markup.of(f'<xdr:wsDr xmlns:xdr="{_NAMESPACE}"/>')
         made = package.add(sheet_part, "drawing", "xl/drawings/drawing{}.xml", f"{_TYPE}+xml", empty)
     part = package.related(sheet_part, "drawing")[0]
     drawing = package.markup(part)
@@ -83,7 +80,7 @@ def redraw(package: Package, sheet_part: str, sheet: Sheet, drop: Sequence[int])
     first_id = max(map(int, re.findall(rb'cNvPr[^>]*? id="(\d+)"', drawing.data)), default=1) + 1
     anchors = []
     for place, chart in enumerate(sheet.charts):
-        content = Markup(chart_part(chart, sheet.name))
+        content = chart_part(chart, sheet.name)
         relation = package.add(part, "chart", "xl/charts/chart{}.xml", f"{_TYPE}ml.chart+xml", content)
         corners = chart.box.left - 1, chart.box.top - 1, chart.box.right, chart.box.bottom
         texts = {"name": f"{CHART_PREFIX}{place + 1}", "title": escaped(chart.title), "relation": relation.id}

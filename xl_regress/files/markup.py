@@ -10,7 +10,7 @@ from xl_regress.errors import FileError
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
 _TAG = re.compile(rb"""<[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -70,6 +70,10 @@ class Markup:
     def __init__(self, data: bytes) -> None:
         self.data = data
 
+    @staticmethod
+    def of(text: str) -> "Markup":
+        return Markup(_DECLARATION + text.encode())
+
     @cached_property
     def root(self) -> Node:
         parser = expat.ParserCreate(namespace_separator=" ")
@@ -97,9 +101,7 @@ class Markup:
         try:
             parser.Parse(self.data, True)
         except expat.ExpatError as error:
-            raise FileError(
-                f"A part of the workbook is damaged ({error}). Open it in Excel and save it."
-            ) from None
+            raise FileError(f"A part of the workbook is damaged ({error}). Open it in Excel and save it.") from None
         return stack[0].children[0]
 
     def _replace(self, start: int, end: int, new: bytes) -> None:
@@ -113,8 +115,7 @@ class Markup:
             return "".join(elements).encode()
         declare = f' xmlns="{root.namespace}"'
         return "".join(
-            e if ' xmlns="' in e.partition(">")[0] else re.sub(r"^<\w+", lambda m: m[0] + declare, e)
-            for e in elements
+            e if ' xmlns="' in e.partition(">")[0] else re.sub(r"^<\w+", lambda m: m[0] + declare, e) for e in elements
         ).encode()
 
     def add(self, parent: Node, elements: Sequence[str], first: bool = False) -> None:
@@ -133,9 +134,7 @@ class Markup:
         """The root's child `name`, made if need be at its place in the schema's `order`."""
         if not self.root.child(name):
             before = order[: order.index(name)]
-            at = max(
-                (node.end for node in self.root.children if node.name in before), default=self.root.inside
-            )
+            at = max((node.end for node in self.root.children if node.name in before), default=self.root.inside)
             self._replace(at, at, self._qualified([empty or f"<{name}/>"]))
         node = self.root.child(name)
         assert node
@@ -146,6 +145,4 @@ class Markup:
             self._replace(node.start, node.end, b"")
 
     def set(self, node: Node, name: str, value: object) -> None:
-        self._replace(
-            node.start, node.inside, with_attribute(self.data[node.start : node.inside], name, value)
-        )
+        self._replace(node.start, node.inside, with_attribute(self.data[node.start : node.inside], name, value))

@@ -35,9 +35,7 @@ class OldSheet:
         self._content = re.compile(rb"<%s(?:f|is)\b|<%sv>[^<]" % (prefix, prefix))
 
     def _unnumbered(self) -> FileError:
-        return FileError(
-            f'The sheet "{self._name}" was saved without cell addresses. Open it in Excel and save it.'
-        )
+        return FileError(f'The sheet "{self._name}" was saved without cell addresses. Open it in Excel and save it.')
 
     def _row_after(self, offset: int) -> int:
         match = self._row.search(self._data, offset, self._end)
@@ -63,14 +61,10 @@ class OldSheet:
         edges = sorted({1, MAX_ROWS + 1, *(edge for box in boxes for edge in (box.top, box.bottom + 1))})
         offsets = list(map(self._offset, edges))
         for top, (start, end) in zip(edges, pairwise(offsets), strict=False):
-            columns = {
-                c for box in boxes if box.top <= top <= box.bottom for c in range(box.left, box.right + 1)
-            }
+            columns = {c for box in boxes if box.top <= top <= box.bottom for c in range(box.left, box.right + 1)}
             within = "|".join(map(letters, sorted(columns))).encode() if end - start > 20_000 else b""
             pattern = re.compile(rb'<%sc(?! r="(?:%s)\d)\b' % (self._prefix, within))
-            yield from (
-                c for c in self._cells(pattern.finditer(self._data, start, end)) if c[1] not in columns
-            )
+            yield from (c for c in self._cells(pattern.finditer(self._data, start, end)) if c[1] not in columns)
 
     def filled(self, boxes: Sequence[Box]) -> list[Box]:
         found = []
@@ -79,9 +73,7 @@ class OldSheet:
                 self._data, self._offset(box.top), self._offset(box.bottom + 1)
             )
             found += [
-                cell_box(r, c)
-                for r, c, cell in self._cells(starts)
-                if box.holds(r, c) and self._content.search(cell)
+                cell_box(r, c) for r, c, cell in self._cells(starts) if box.holds(r, c) and self._content.search(cell)
             ]
         return sorted(set(found))
 
@@ -100,15 +92,12 @@ class OldSheet:
             row_at(self._data.rfind(b"<", 0, look.start()))
         for number, column, cell in self._outside(cleared):
             (rows.get(number) or rows.setdefault(number, Row(b'<row r="%d">' % number))).cells[column] = cell
-        self._check_shared(
-            [cell for row in rows.values() for cell in row.cells.values() if b'"shared"' in cell]
-        )
+        self._check_shared([cell for row in rows.values() for cell in row.cells.values() if b'"shared"' in cell])
         return rows
 
     def _has_looks(self) -> bool:
         return any(
-            self._data.find(word, self._start, self._end) >= 0
-            for word in (b" custom", b" hidden", b" outlineL")
+            self._data.find(word, self._start, self._end) >= 0 for word in (b" custom", b" hidden", b" outlineL")
         )
 
     def _check_shared(self, cells: list[bytes]) -> None:

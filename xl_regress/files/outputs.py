@@ -11,9 +11,7 @@ def beside(source: Path, folder: Path | None = None, taken: Collection[Path] = (
     """NAME_regression.xlsx, or the next free name like it."""
     suffix = ".xlsm" if source.suffix.lower() == ".xlsm" else ".xlsx"
     names = (f"{source.stem}_regression{f'_{number}' * (number > 1)}{suffix}" for number in count(1))
-    return next(
-        p for name in names if not (p := (folder or source.parent) / name).exists() and p not in taken
-    )
+    return next(p for name in names if not (p := (folder or source.parent) / name).exists() and p not in taken)
 
 
 def check_output(path: Path, suffix: str, source: Path | None, force: bool) -> None:

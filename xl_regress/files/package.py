@@ -13,14 +13,12 @@ from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 from xl_regress.errors import FileError
-from xl_regress.files.markup import DECLARATION, RELATIONS, Markup
+from xl_regress.files.markup import RELATIONS, Markup
 
 MAX_UNPACKED = 4 * 10**9
 DAMAGED = "is damaged or was not saved completely. Restore it from a copy, or save it again from Excel."
 _TYPES = "[Content_Types].xml"
-_NO_RELATIONS = (
-    DECLARATION + b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
-)
+_PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 
 Stream = Callable[[], Iterable[bytes]]
 
@@ -45,10 +43,18 @@ class Package:
             raise FileError(f"The file {DAMAGED}") from None
         self._entries = {entry.filename.lower(): entry for entry in self._zip.infolist()}
         if (size := sum(entry.file_size for entry in self._zip.infolist())) > MAX_UNPACKED:
-            raise FileError(
-                f"The file unpacks to {size / 1e9:.1f} GB. The limit is {MAX_UNPACKED // 10**9} GB."
-            )
+            raise FileError(f"The file unpacks to {size / 1e9:.1f} GB. The limit is {MAX_UNPACKED // 10**9} GB.")
         self._changed: dict[str, tuple[str, Markup | Stream | None]] = {}  # None is a removed part
+
+    @staticmethod
+    def empty() -> "Package":
+        file = io.BytesIO()
+        zipfile.ZipFile(file, "w").close()
+        package = Package(file.getvalue())
+        kinds = {"rels": "application/vnd.openxmlformats-package.relationships+xml", "xml": "application/xml"}
+        defaults = "".join(f'<Default Extension="{ending}" ContentType="{kind}"/>' for ending, kind in kinds.items())
+        package.put(_TYPES, Markup.of(f'<Types xmlns="{_PACKAGE}/content-types">{defaults}</Types>'))
+        return package
 
     def __contains__(self, part: str) -> bool:
         name = part.lower()
@@ -96,33 +102,27 @@ class Package:
         return [relation.part for relation in self.relations(part) if relation.kind == kind]
 
     def content_type(self, part: str) -> str:
-        types = {
-            n.attributes.get("PartName", "").lower(): n.attributes for n in self.markup(_TYPES).root.children
-        }
+        types = {n.attributes.get("PartName", "").lower(): n.attributes for n in self.markup(_TYPES).root.children}
         return types.get(f"/{part.lower()}", {}).get("ContentType", "")
 
     def put(self, part: str, content: Markup | Stream) -> None:
         self._changed[part.lower()] = part, content
 
-    def add(
-        self, owner: str, kind: str, pattern: str, content_type: str, content: Markup | Stream
-    ) -> Relation:
-        """A new part under the first free name like `pattern`, related to `owner`."""
-        part = next(name for number in count(1) if (name := pattern.format(number)) not in self)
+    def add(self, owner: str, kind: str, pattern: str, content_type: str, content: Markup | Stream) -> Relation:
+        """A new part named `pattern`, with any {} as the first free number, related to `owner`."""
+        part = next(name for n in count(1) if (name := pattern.format(n)) not in self) if "{}" in pattern else pattern
         self.put(part, content)
         self._changed[_relations_part(part).lower()] = _relations_part(part), None
         types = self.markup(_TYPES)
         if not self.content_type(part):
             types.add(types.root, [f'<Override PartName="/{part}" ContentType="{content_type}"/>'])
         if _relations_part(owner) not in self:
-            self.put(_relations_part(owner), Markup(_NO_RELATIONS))
+            self.put(_relations_part(owner), Markup.of(f'<Relationships xmlns="{_PACKAGE}/relationships"/>'))
         relations = self.markup(_relations_part(owner))
         taken = {node.attributes.get("Id") for node in relations.root.children}
         name = next(name for number in count(1) if (name := f"rId{number}") not in taken)
         target = posixpath.relpath(f"/{part}", posixpath.dirname(f"/{owner}"))
-        relations.add(
-            relations.root, [f'<Relationship Id="{name}" Type="{RELATIONS}/{kind}" Target="{target}"/>']
-        )
+        relations.add(relations.root, [f'<Relationship Id="{name}" Type="{RELATIONS}/{kind}" Target="{target}"/>'])
         return Relation(name, kind, part)
 
     def remove(self, owner: str, relation: Relation) -> None:
@@ -133,9 +133,7 @@ class Package:
         relations, types = self.markup(_relations_part(owner)), self.markup(_TYPES)
         relations.remove(node for node in relations.root.children if node.attributes.get("Id") == relation.id)
         name = f"/{relation.part.lower()}"
-        types.remove(
-            node for node in types.root.children if node.attributes.get("PartName", "").lower() == name
-        )
+        types.remove(node for node in types.root.children if node.attributes.get("PartName", "").lower() == name)
         for part in (relation.part, _relations_part(relation.part)):
             self._changed[part.lower()] = part, None
 

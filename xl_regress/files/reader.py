@@ -14,9 +14,7 @@ from xl_regress.errors import FileError
 from xl_regress.files.package import DAMAGED
 from xl_regress.files.survey import MAX_SHEET_CELLS
 
-ENCRYPTED = (
-    "The file is protected by a password. Remove that in Excel (File, Info, Protect Workbook) and save it."
-)
+ENCRYPTED = "The file is protected by a password. Remove that in Excel (File, Info, Protect Workbook) and save it."
 
 
 @contextmanager
@@ -40,9 +38,7 @@ class Reader:
     def __init__(self, data: bytes) -> None:
         with _plain_errors():
             self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self.worksheets = [
-            s.name for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
-        ]
+        self.worksheets = [s.name for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
 
     def grid(self, name: str, **where: Any) -> Grid:
         if name not in self.worksheets:

@@ -6,19 +6,22 @@ from typing import Any
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.styles.cell_style import CellStyle
 from openpyxl.styles.differential import DifferentialStyle
-from openpyxl.styles.numbers import BUILTIN_FORMATS_REVERSE
 from openpyxl.xml.functions import tostring
 
 from xl_regress.files.markup import Markup, escaped
 from xl_regress.report.sheet import PLAIN, Style
 
 _ORDER = ("numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs")
+_FONT_ORDER = ("b", "i", "sz", "color", "name")
 _FIRST_CUSTOM_FORMAT = 164
 
 
-def xml(thing: Any, tag: str | None = None) -> str:
-    """An openpyxl object as XML."""
-    return str(tostring(thing.to_tree(tag) if tag else thing.to_tree()).decode())
+def xml(thing: Any) -> str:
+    """An openpyxl object as XML, with any font's properties in the order that Excel writes them."""
+    tree = thing.to_tree()
+    for font in tree.iter("font"):
+        font[:] = sorted(font, key=lambda element: _FONT_ORDER.index(element.tag))
+    return str(tostring(tree).decode())
 
 
 def _positions(styles: Markup, section: str, elements: Iterable[str]) -> dict[str, int]:
@@ -41,11 +44,9 @@ def _format_ids(styles: Markup, formats: list[str]) -> dict[str | None, int]:
         "0": 1,
         "0.00": 2,
         "0.00E+00": 11,
-        "@": BUILTIN_FORMATS_REVERSE["@"],
+        "@": 49,
     }
-    own = {
-        n.attributes.get("formatCode"): int(n.attributes["numFmtId"]) for n in styles.root.under("numFmts")
-    }
+    own = {n.attributes.get("formatCode"): int(n.attributes["numFmtId"]) for n in styles.root.under("numFmts")}
     taken = [int(n.attributes["numFmtId"]) for d in styles.root.under("dxfs") if (n := d.child("numFmt"))]
     first = max(_FIRST_CUSTOM_FORMAT - 1, 0, *own.values(), *taken) + 1
     new = {code: at for at, code in enumerate((f for f in formats if f not in known and f not in own), first)}
@@ -60,16 +61,10 @@ def _format_ids(styles: Markup, formats: list[str]) -> dict[str | None, int]:
 def add_styles(styles: Markup, wanted: Iterable[Style]) -> dict[Style, int]:
     """Each style's index among the workbook's cell formats."""
     new = [style for style in dict.fromkeys(wanted) if style != PLAIN]
-    base = {
-        node.name: node.attributes.get("val")
-        for font in styles.root.under("fonts")[:1]
-        for node in font.children
-    }
+    base = {node.name: node.attributes.get("val") for font in styles.root.under("fonts")[:1] for node in font.children}
     face, size = base.get("name") or "Calibri", float(base.get("sz") or 11)
     fonts = {
-        (bold, italic, points, colour): xml(
-            Font(face, points or size, bold, italic, color=colour and f"FF{colour}")
-        )
+        (bold, italic, points, colour): xml(Font(face, points or size, bold, italic, color=colour and f"FF{colour}"))
         for bold, italic, points, colour in dict.fromkeys(style[:4] for style in new)
         if (bold, italic, points, colour) != PLAIN[:4]
     }
@@ -79,8 +74,6 @@ def add_styles(styles: Markup, wanted: Iterable[Style]) -> dict[Style, int]:
         for top, bottom in dict.fromkeys((style.top, style.bottom) for style in new)
         if top or bottom
     }
-    if fills and len(styles.root.under("fills")) < 2:  # Excel reserves the first two
-        _positions(styles, "fills", [xml(PatternFill(kind)) for kind in (None, "gray125")])  # type: ignore[arg-type]
     ids: dict[str, int] = {"": 0}
     for section, elements in (("fonts", fonts), ("fills", fills), ("borders", borders)):
         ids |= _positions(styles, section, elements.values())
@@ -101,7 +94,7 @@ def add_styles(styles: Markup, wanted: Iterable[Style]) -> dict[Style, int]:
                 applyBorder=True,
                 alignment=Alignment(style.align, "top" if style.wrap else None, wrap_text=style.wrap or None)
                 if aligned
-                else None,  # type: ignore[arg-type]
+                else None,
             )
         )
     positions = _positions(styles, "cellXfs", formats.values())

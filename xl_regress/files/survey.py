@@ -36,9 +36,12 @@ def too_large(sheet: str, used: Box) -> FileError:
 
 def check_size(package: Package, part: str, sheet: str) -> None:
     """Refuse a sheet that would take the reader more memory than its cells warrant."""
-    stated = _DIMENSION.search(next(package.chunks(part, 4096), b""))
+    start = next(package.chunks(part, 1 << 18), b"")
+    stated = _DIMENSION.search(start, 0, 4096)
     box = Box.parse(stated[1].decode()) if stated else None
-    if box and 1 < box.height * box.width <= _SPARSE_FROM:
+    # A short part is cheap to check against what it states.
+    last = _USED_CELL.findall(start, max(start.rfind(b"row r="), 0))[-1:]
+    if box and 1 < box.height * box.width <= _SPARSE_FROM and all(int(row) <= box.bottom for _, row in last):
         return
     count, columns, rows = 0, set[bytes](), list[int]()
     for chunk in _whole_rows(package, part):

@@ -1,13 +1,14 @@
 """An .xlsx package's list of sheets and names."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from xl_regress.data.address import Reference
 from xl_regress.errors import FileError
 from xl_regress.files.markup import MAIN, RELATIONS, Markup, Node, escaped
-from xl_regress.files.package import DAMAGED, Package
-from xl_regress.report.sheet import NAME_PREFIX, Sheet
+from xl_regress.files.package import Package
+from xl_regress.report.sheet import MOST_LETTERS, NAME_PREFIX, Sheet
 
 _ORDER = [
     "fileVersion",
@@ -42,9 +43,7 @@ class Workbook:
         self.package = package
         self.part = next(iter(package.related("", "officeDocument")), "")
         if not self.part.endswith(".xml") or package.markup(self.part).root.name != "workbook":
-            raise FileError(
-                "The file's name says .xlsx, but it holds something else. Save it again from Excel."
-            )
+            raise FileError("The file's name says .xlsx, but it holds something else. Save it again from Excel.")
         self._xml = package.markup(self.part)
         parts = {relation.id: relation.part for relation in package.relations(self.part)}
         self.sheets = {
@@ -54,8 +53,6 @@ class Workbook:
             for position, node in enumerate(self._xml.root.under("sheets"))
             for link in [next((v for name, v in node.attributes.items() if name.endswith(" id")), "")]
         }
-        if not self.sheets:
-            raise FileError(f"The file {DAMAGED}")
 
     def _flag(self, element: str, name: str) -> bool:
         node = self._xml.root.child(element)
@@ -80,9 +77,7 @@ class Workbook:
 
     def _local_names(self, sheet: str) -> list[Node]:
         position = str(self.sheets[sheet].position)
-        return [
-            n for n in self._xml.root.under("definedNames") if n.attributes.get("localSheetId") == position
-        ]
+        return [n for n in self._xml.root.under("definedNames") if n.attributes.get("localSheetId") == position]
 
     def names(self, sheet: str) -> dict[str, str]:
         found = {node.attributes.get("name", ""): _text(node.text) for node in self._local_names(sheet)}
@@ -90,21 +85,37 @@ class Workbook:
 
     def styles(self) -> Markup:
         if not self.package.related(self.part, "styles"):
+            plain = 'numFmtId="0" fontId="0" fillId="0" borderId="0"'
             bare = (
                 f'<styleSheet xmlns="{MAIN}"><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>'
-                '<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>'
-                '<cellXfs count="1"><xf/></cellXfs></styleSheet>'
+                '<fills count="2"><fill><patternFill/></fill><fill><patternFill patternType="gray125"/></fill></fills>'
+                '<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
+                f'<cellStyleXfs count="1"><xf {plain}/></cellStyleXfs>'
+                f'<cellXfs count="1"><xf {plain} xfId="0"/></cellXfs>'
+                '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
             )
-            self.package.add(
-                self.part, "styles", "xl/styles{}.xml", f"{_TYPE}.styles+xml", Markup(bare.encode())
-            )
+            self.package.add(self.part, "styles", "xl/styles.xml", f"{_TYPE}.styles+xml", Markup.of(bare))
         return self.package.markup(self.package.related(self.part, "styles")[0])
+
+    def has_strings(self) -> bool:
+        """Whether the shared list of texts has entries. Such a list is left alone, so refits cannot swell it."""
+        parts = self.package.related(self.part, "sharedStrings")
+        return any(re.search(rb"<(?:\w+:)?si[ >/]", next(self.package.chunks(part, 4096), b"")) for part in parts)
+
+    def add_strings(self, texts: Iterable[str]) -> dict[str, int]:
+        """Start that list, since Excel expects one. Returns each text's position."""
+        positions = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        items = "".join(f'<si><t xml:space="preserve">{escaped(text[:MOST_LETTERS])}</t></si>' for text in positions)
+        content = Markup.of(f'<sst xmlns="{MAIN}">{items}</sst>')
+        for part in (parts := self.package.related(self.part, "sharedStrings")):
+            self.package.put(part, content)
+        if not parts:
+            self.package.add(self.part, "sharedStrings", "xl/sharedStrings.xml", f"{_TYPE}.sharedStrings+xml", content)
+        return positions
 
     def add_sheet(self, name: str) -> None:
         """After the last, so that no other sheet's position changes."""
-        made = self.package.add(
-            self.part, "worksheet", "xl/worksheets/sheet{}.xml", f"{_TYPE}.worksheet+xml", tuple
-        )
+        made = self.package.add(self.part, "worksheet", "xl/worksheets/sheet{}.xml", f"{_TYPE}.worksheet+xml", tuple)
         number = max((int(entry.id) for entry in self.sheets.values()), default=0) + 1
         element = f'<sheet xmlns:r="{RELATIONS}" name="{escaped(name)}" sheetId="{number}" r:id="{made.id}"/>'
         self._xml.add(self._xml.section("sheets", _ORDER), [element])
@@ -137,9 +148,14 @@ class Workbook:
     def select(self, sheet: str) -> None:
         self._xml.set(self._xml.root.under("bookViews")[0], "activeTab", self.sheets[sheet].position)
 
-    def remove_sheets(self) -> None:
-        for relation in self.package.relations(self.part):
-            if relation.kind == "worksheet":
-                self.package.remove(self.part, relation)
-        self._xml.remove(self._xml.root.under("sheets"))
-        self.sheets.clear()
+
+def blank_workbook(date1904: bool) -> Workbook:
+    """A workbook with no sheets yet."""
+    from openpyxl.writer.theme import theme_xml
+
+    package, properties = Package.empty(), '<workbookPr date1904="1"/>' * date1904
+    part = f'<workbook xmlns="{MAIN}">{properties}<bookViews><workbookView/></bookViews><sheets/></workbook>'
+    package.add("", "officeDocument", "xl/workbook.xml", f"{_TYPE}.sheet.main+xml", Markup.of(part))
+    theme = "application/vnd.openxmlformats-officedocument.theme+xml"
+    package.add("xl/workbook.xml", "theme", "xl/theme/theme1.xml", theme, Markup(theme_xml.encode()))
+    return Workbook(package)

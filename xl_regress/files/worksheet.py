@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from openpyxl.formatting.formatting import ConditionalFormatting
 from openpyxl.formatting.rule import Rule
 from openpyxl.worksheet.page import PageMargins, PrintPageSetup
+from openpyxl.worksheet.pagebreak import Break, RowBreak
 from openpyxl.worksheet.properties import PageSetupProperties, WorksheetProperties
-from openpyxl.worksheet.views import SheetView, SheetViewList
+from openpyxl.worksheet.views import SheetView
 
 from xl_regress.data.address import Box
-from xl_regress.files.cells import Row, rows_xml
-from xl_regress.files.markup import DECLARATION, MAIN, RELATIONS, Markup
+from xl_regress.files.cells import Row, Tables, rows_xml
+from xl_regress.files.markup import MAIN, RELATIONS, Markup
 from xl_regress.files.package import Stream
 from xl_regress.files.styles import add_alert_style, xml
-from xl_regress.report.sheet import STALE, Sheet, Style
+from xl_regress.report.sheet import STALE, Sheet
 
 _ORDER = [
     "sheetPr",
@@ -51,14 +52,11 @@ _ORDER = [
 
 def new_frame(sheet: Sheet, styles: Markup, selected: bool) -> Markup:
     """The part, with no rows yet."""
-    parts = [xml(WorksheetProperties(pageSetUpPr=PageSetupProperties(fitToPage=True)))] * bool(
-        sheet.print_area
-    )
+    parts = [xml(WorksheetProperties(pageSetUpPr=PageSetupProperties(fitToPage=True)))] * bool(sheet.print_area)
     view = SheetView(showGridLines=sheet.gridlines, tabSelected=selected or None, workbookViewId=0)
-    parts.append(xml(SheetViewList([view])))
+    parts.append(f"<sheetViews>{xml(view)}</sheetViews>")
     widths = [
-        f'<col min="{c}" max="{c}" width="{w + 0.71:.2f}" customWidth="1"/>'
-        for c, w in sorted(sheet.widths.items())
+        f'<col min="{c}" max="{c}" width="{w + 0.71:.2f}" customWidth="1"/>' for c, w in sorted(sheet.widths.items())
     ]
     parts += [f"<cols>{''.join(widths)}</cols>"] * bool(widths)
     parts.append("<sheetData/>")
@@ -67,10 +65,10 @@ def new_frame(sheet: Sheet, styles: Markup, selected: bool) -> Markup:
         parts.append(xml(ConditionalFormatting(str(sheet.alert), cfRule=[rule])))
     parts.append(xml(PageMargins(0.6, 0.6, 0.7, 0.7, 0.3, 0.3)))
     if sheet.print_area:
-        parts.append(
-            xml(PrintPageSetup(orientation="landscape" if sheet.landscape else "portrait", fitToHeight=0))
-        )
-    return Markup(DECLARATION + f'<worksheet xmlns="{MAIN}">{"".join(parts)}</worksheet>'.encode())
+        parts.append(xml(PrintPageSetup(orientation="landscape" if sheet.landscape else "portrait", fitToHeight=0)))
+    if sheet.page_break:
+        parts.append(xml(RowBreak(brk=[Break(sheet.page_break - 1)])))
+    return Markup.of(f'<worksheet xmlns="{MAIN}">{"".join(parts)}</worksheet>')
 
 
 def _merge(frame: Markup, sheet: Sheet, drawn: Sequence[Box]) -> None:
@@ -88,7 +86,7 @@ def add_drawing(frame: Markup, relation_id: str) -> None:
 
 
 def worksheet_part(
-    frame: Markup, sheet: Sheet, drawn: Sequence[Box], styles: Mapping[Style, int], kept: Mapping[int, Row]
+    frame: Markup, sheet: Sheet, drawn: Sequence[Box], tables: Tables, kept: Mapping[int, Row]
 ) -> Stream:
     """`drawn` covers every cell that is cleared or written."""
     _merge(frame, sheet, drawn)
@@ -101,7 +99,7 @@ def worksheet_part(
 
     def chunks() -> Iterator[bytes]:
         waiting = [frame.data[: cells.start], opening]
-        for chunk in rows_xml(sheet, styles, kept):
+        for chunk in rows_xml(sheet, tables, kept):
             waiting.append(chunk)
             if len(chunk) > 100_000:
                 yield b"".join(waiting)

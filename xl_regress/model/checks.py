@@ -126,7 +126,7 @@ def _surprise(model: Model) -> Floats:
 
 
 def _worst_first(flagged: np.ndarray, size: Floats) -> list[int]:
-    return flagged[np.argsort(-size[flagged], kind="stable")].tolist()  # type: ignore[no-any-return]
+    return flagged[np.argsort(-size[flagged], kind="stable")].tolist()
 
 
 def _outlier(model: Model, residuals: Floats) -> Check:

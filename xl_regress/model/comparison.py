@@ -84,7 +84,11 @@ def _nested(models: dict[int, Model]) -> list[Nested]:
     tests = []
     for a, b in pairs:
         large, spread = linear[b], linear[b].estimate.spread
-        if isinstance(spread, Undefined) or not spread.any() or any((a, c) in pairs and (c, b) in pairs for c in linear):
+        if (
+            isinstance(spread, Undefined)
+            or not spread.any()
+            or any((a, c) in pairs and (c, b) in pairs for c in linear)
+        ):
             continue
         # Wald's test of the directions that the larger model adds: the usual F, or its robust form.
         added = np.linalg.svd(linear[a].coordinates @ large.coordinates.T)[2][len(linear[a].coordinates) :]
@@ -106,7 +110,9 @@ def compare(datasets: list[Dataset], specs: list[Spec]) -> Comparison:
         rows = replace(data.take(np.isin(data.rows, shared)), left_out=left_out)
         result = attempt(rows, replace(spec, price_ratio=None))
         # With the ratio put back, a model that has no optimum says so and is still compared.
-        entries.append(Entry(spec, Findings(replace(result.model, spec=spec)) if isinstance(result, Findings) else result))
+        entries.append(
+            Entry(spec, Findings(replace(result.model, spec=spec)) if isinstance(result, Findings) else result)
+        )
     comparison = Comparison(entries, datasets, len(shared), left_out, [])
     if not comparison.models:
         raise FitError(f"None of the models can be fitted. {entries[0].result}")

@@ -34,7 +34,7 @@ class Findings:
 
     @cached_property
     def predictions(self) -> Predictions | None:
-        return self.points and predict(self.model, self.points, Interval.usual(self.model))
+        return predict(self.model, self.points, Interval.usual(self.model)) if self.points else None
 
     @cached_property
     def optimum(self) -> BestRate | Undefined | None:

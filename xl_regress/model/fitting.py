@@ -64,7 +64,9 @@ def fit_model(data: Dataset, spec: Spec) -> Model:
     return Model(spec, data, design, y, estimate)
 
 
-def _spread(problem: _Problem, basis: Basis, columns: Twofold, residuals: Floats, summary: Summary) -> Floats | Undefined:
+def _spread(
+    problem: _Problem, basis: Basis, columns: Twofold, residuals: Floats, summary: Summary
+) -> Floats | Undefined:
     assert isinstance(summary.ss_residual, float)
     if problem.spec.robust and summary.ss_residual:
         return inference.robust_spread(basis.of(columns), residuals, problem.weights)

@@ -72,7 +72,7 @@ def margins(model: Model, coordinates: Floats, interval: Interval) -> Floats | U
         return _NO_SINGLE_OUTCOME
     along = spread.T @ coordinates
     variance = np.einsum("ij,ij->j", along, along) + (interval is Interval.PREDICTION and new_variance(model))
-    return t_critical(model.spec.confidence, model.summary.df_residual) * np.sqrt(variance)  # type: ignore[no-any-return]
+    return t_critical(model.spec.confidence, model.summary.df_residual) * np.sqrt(variance)
 
 
 def own_units(values: Floats, transform: Transform) -> Floats:

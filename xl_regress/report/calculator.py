@@ -27,7 +27,7 @@ from xl_regress.report.tables import limit_labels, prediction_note
 from xl_regress.report.workings import Workings
 
 MOST_COLUMNS = 100
-_INPUT = Style(fill="FFF6D6", align="right", top="thin", bottom="thin")
+_INPUT = Style(wrap=True, fill="FFF6D6", align="right", top="thin", bottom="thin")
 _BACK = {Transform.NONE: "{}", Transform.LOG: "EXP({})", Transform.SQRT: "MAX({},0)^2"}
 
 
@@ -60,7 +60,9 @@ def _read_input(model: Model, column: Column, cell: str, typed: Value, bad: str,
     number = float(typed) if isinstance(typed, int | float) and low - slack <= typed <= high + slack else None
     within = f"IF(AND({cell}>={_literal(low - slack)},{cell}<={_literal(high + slack)}),0,1)"
     return _Input(
-        Formula(f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{within.replace(cell, cell + '+0')},1)", int(number is None)),
+        Formula(
+            f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{within.replace(cell, cell + '+0')},1)", int(number is None)
+        ),
         Formula(f"IF({bad}=1,{_literal(fallback)},{cell}+0)", fallback if number is None else number),
         f"{column.name} is outside the data's range ({column.show(low)} to {column.show(high)}), or not a number",
     )
@@ -131,7 +133,9 @@ def _put_inputs(page: Page, model: Model, typed: Mapping[str, Any]) -> dict[str,
     return inputs
 
 
-def _guard(workings: Workings, model: Model, inputs: dict[str, tuple[Box, Value]]) -> tuple[dict[str, str], list[_Input], str]:
+def _guard(
+    workings: Workings, model: Model, inputs: dict[str, tuple[Box, Value]]
+) -> tuple[dict[str, str], list[_Input], str]:
     """Each predictor's usable cell, its reading, and a formula with {} for the status when all are usable."""
     x = model.data.x
     levels = {n: workings.values("Categories", [(n, list(c.levels))])[0] for n, c in x.items() if c.levels}
@@ -145,8 +149,14 @@ def _guard(workings: Workings, model: Model, inputs: dict[str, tuple[Box, Value]
     return cells, read, f"IF(SUM({bad})>0,INDEX({messages},MATCH(1,{bad},0)),{{}})"
 
 
-def _fit_formulas(workings: Workings, model: Model, cells: dict[str, str], point: dict[str, Floats]) -> tuple[str, _Vector]:
-    fit, formulas, columns = model.estimate, _design_formulas(model.design, cells), matrix.build(model.design, point).high
+def _fit_formulas(
+    workings: Workings, model: Model, cells: dict[str, str], point: dict[str, Floats]
+) -> tuple[str, _Vector]:
+    fit, formulas, columns = (
+        model.estimate,
+        _design_formulas(model.design, cells),
+        matrix.build(model.design, point).high,
+    )
     if not fit.curve:
         vector = _Vector(workings, "The terms", fit.basis, formulas, columns[:, 0])
         return vector.dot("Coefficients", fit.effects @ fit.basis.matrix), vector
@@ -195,7 +205,9 @@ def add_calculator(page: Page, workings: Workings, model: Model, typed: Mapping[
     centre = workings.formulas("The prediction", results)[0].text("$")
     status_cell = cell_box(page.row + len(outputs), 2).text("$")
     back, scale = model.data.y_transform, float(np.abs(model.data.y.values).mean())
-    style = Style(bold=True, align="right", number="yyyy-mm-dd" if model.data.y.is_date else number_format(scale))
+    style = Style(
+        bold=True, wrap=True, align="right", number="yyyy-mm-dd" if model.data.y.is_date else number_format(scale)
+    )
     for label, offset, shift in outputs:
         value = float(own_units(values + shift, back)[0]) if status == OK else CellError("#N/A")
         formula = Formula(f'IF({status_cell}="{OK}",{_BACK[back].format(centre + offset)},NA())', value)

@@ -67,9 +67,13 @@ def toolpak_charts(workings: Workings, model: Model, first: Box) -> list[Chart]:
     for place, ((name, x), cells) in enumerate(zip(columns, on_x, strict=True)):
         axis = _axis(name, x, dates=model.data.x.get(name))
         miss = (Series("Residuals", cells, on_miss, Mark.POINTS, BLUE),)
-        misses.append(Chart(f"{name}  Residual Plot{sampled}", axis, _axis("Residuals", residuals), miss, tile(place, 0)))
+        misses.append(
+            Chart(f"{name}  Residual Plot{sampled}", axis, _axis("Residuals", residuals), miss, tile(place, 0))
+        )
         both = Series(y, cells, on_y, Mark.POINTS, BLUE), Series(f"Predicted {y}", cells, on_fit, Mark.POINTS, ORANGE)
-        fits.append(Chart(f"{name} Line Fit  Plot{sampled}", axis, _axis(y, actual, fitted), both, tile(place, 1), True))
+        fits.append(
+            Chart(f"{name} Line Fit  Plot{sampled}", axis, _axis(y, actual, fitted), both, tile(place, 1), True)
+        )
     ranks = evenly(model.summary.n, MOST_POINTS)
     ranked = [(name, cells[ranks]) for name, cells in probability_columns(model)]
     on_rank, on_sorted = workings.values("Probability plot", ranked)
@@ -93,7 +97,9 @@ def _fit_chart(workings: Workings, model: Model, column: Column, rows: np.ndarra
     heights = [own_units(values, model.data.y_transform) for _, values, _, _ in lines]
     y = model.data.y
     on_x, on_y = workings.values(f"The data{sampled}", [(column.name, column.values[rows]), (y.name, y.values[rows])])
-    along, *cells = workings.values("The fit", [(column.name, x), *zip((line[0] or "Upper" for line in lines), heights, strict=True)])
+    along, *cells = workings.values(
+        "The fit", [(column.name, x), *zip((line[0] or "Upper" for line in lines), heights, strict=True)]
+    )
     series = [Series(name, along, at, mark, colour) for (name, _, mark, colour), at in zip(lines, cells, strict=True)]
     axes = _axis(column.name, x, dates=column), _axis(y.name, y.values[rows], *heights, dates=y)
     points = Series("Data", on_x, on_y, Mark.POINTS, BLUE)

@@ -32,7 +32,12 @@ def comparison_table(result: Comparison) -> Table:
         return row(name, lambda found: next((t.coef for t in found.model.terms if t.name == name), None))
 
     def optimum(label: str, at: int) -> list[Entry]:
-        return row(label, lambda found: optimum_cells(found.optimum)[at] if isinstance(found.optimum, BestRate) else "none" if at == 3 else None)
+        return row(
+            label,
+            lambda found: (
+                optimum_cells(found.optimum)[at] if isinstance(found.optimum, BestRate) else "none" if at == 3 else None
+            ),
+        )
 
     rows = [
         *map(coefficient, dict.fromkeys(term.name for model in result.models.values() for term in model.terms)),
@@ -45,7 +50,11 @@ def comparison_table(result: Comparison) -> Table:
         rows.append(row("Pseudo R Square", lambda found: found.model.estimate.pseudo_r_squared))
     spec = result.entries[0].spec
     if spec.price_ratio is not None:
-        labels = ["Best rate", *(f"Best rate: {limit.lower()}" for limit in limit_labels(spec.confidence)), "Best rate: status"]
+        labels = [
+            "Best rate",
+            *(f"Best rate: {limit.lower()}" for limit in limit_labels(spec.confidence)),
+            "Best rate: status",
+        ]
         rows += map(optimum, labels, range(4))
     rows.append(row("Warnings", lambda found: ", ".join(c.fault.value for c in found.warnings) or "none"))
     header = ["", *(f"Model {number}" for number in range(1, len(result.entries) + 1))]
@@ -93,7 +102,9 @@ def _optima(result: Comparison) -> list[str]:
     span = f"it runs from {figure(min(rates), 4)} to {figure(max(rates), 4)}"
     if max(rates) - min(rates) <= 0.15 * max(map(abs, rates)):
         return [f"The models broadly agree on the best rate: {span}."]
-    return [f"The models disagree on the best rate: {span}. The choice of curve matters, and a good fit does not settle it."]
+    return [
+        f"The models disagree on the best rate: {span}. The choice of curve matters, and a good fit does not settle it."
+    ]
 
 
 def conclusions(result: Comparison) -> list[str]:

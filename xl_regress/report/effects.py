@@ -30,25 +30,25 @@ def with_unit(number: str, unit: str) -> str:
     return f"{number} {unit}".strip()
 
 
-def _amount(model: Model, size: float) -> str:
-    way = "more" if size >= 0 else "less"
+def _size(model: Model, size: float, with_units: bool = True) -> str:
     transform, unit = model.data.y_transform, model.data.y.words[1]
     if transform is Transform.LOG:
-        return f"{figure(abs(100 * math.expm1(min(size, 700))))}% {way}"
+        return f"{figure(abs(100 * math.expm1(min(size, 700))))}%"
     unit = {"%": "percentage points", "day": "days"}.get(unit, unit)
-    return f"{with_unit(figure(abs(size)), unit if transform is Transform.NONE else '')} {way}"
+    return with_unit(figure(abs(size)), unit if with_units and transform is Transform.NONE else "")
 
 
 def _associated(model: Model, change: Change | None) -> str:
     if change is None:
         return "cannot be judged, as the data does not separate it from the other terms"
     y = model.data.y_name if model.data.y_transform is Transform.SQRT else model.data.y.words[0]
-    text = f"is associated with {_amount(model, change.size) if change.size else 'no change in'} {y}"
+    amount = f"{_size(model, change.size)} {'more' if change.size > 0 else 'less'}" if change.size else "no change in"
     if not change.margin:
-        return text
-    ends = sorted((change.size - change.margin, change.size + change.margin), reverse=change.size < 0)
-    interval = f"{percent(model.spec.confidence)} interval: {_amount(model, ends[0])} to {_amount(model, ends[1])}"
-    return f"{text} ({interval}{', so there may be no association' * (ends[0] * ends[1] <= 0)})"
+        return f"is associated with {amount} {y}"
+    ends = sorted((change.size - change.margin, change.size + change.margin), reverse=change.size < -change.margin)
+    first, last = (_size(model, end, False) for end in ends)
+    span = f"{first} to {last}" if ends[0] * ends[1] > 0 else f"{first} less to {last} more, so there may be none"
+    return f"is associated with {amount} {y} ({percent(model.spec.confidence)} interval: {span})"
 
 
 def _between(model: Model, name: str, start: float, end: float, fixed: dict[str, float]) -> Change | None:

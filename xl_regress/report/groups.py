@@ -44,7 +44,11 @@ def _row(findings: Findings, brief: bool) -> dict[tuple[str, str], Entry]:
         cells |= zip(labels, row, strict=True)
     notes = [check.fault.value for check in findings.warnings]
     notes += dict.fromkeys(t.p.reason for t in model.terms if isinstance(t.p, Undefined))
-    notes += [f"{name} is compared with {c.levels[0]}" for name, c in model.data.x.items() if c.levels and model.spec.intercept]
+    notes += [
+        f"{name} is compared with {c.levels[0]}"
+        for name, c in model.data.x.items()
+        if c.levels and model.spec.intercept
+    ]
     return cells | {("5", "Warnings and notes"): "; ".join(notes) or None}
 
 

@@ -25,7 +25,7 @@ def left_out_note(data: Dataset, workings: Workings) -> str:
         return line
     rows, reasons = map(list, zip(*data.left_out, strict=True))
     start = workings.values("Left out", [(data.row_word.title(), rows), ("Reason", reasons)])[0]
-    return f"{line} All {len(rows):,} are listed from {start._replace(bottom=start.top)}."
+    return f"{line} All {len(rows):,} are listed from {start.corner}."
 
 
 def summary_notes(model: Model, left_out: str) -> list[str]:
@@ -56,6 +56,11 @@ def main_sheet(name: str, findings: Findings, reading: str | None) -> Sheet:
     sheet.print_area = Box(1, 1, end, right)
     sheet.widths = dict.fromkeys(range(1, toolpak.WIDTH + 1), 14.0) | {1: 20, 4: 19, toolpak.WIDTH + 1: 3}
     for (row, column), cell in sheet.cells.items():
-        if row >= 16 and column <= toolpak.WIDTH and isinstance(cell.value, str) and (cell.style.italic or row < 18 + len(model.terms)):
+        if (
+            row >= 16
+            and column <= toolpak.WIDTH
+            and isinstance(cell.value, str)
+            and (cell.style.italic or row < 18 + len(model.terms))
+        ):
             sheet.widths[column] = max(sheet.widths[column], min(text_width(cell.value) + 2, 60))
     return sheet

@@ -24,7 +24,11 @@ def _strength(model: Model) -> str:
     if isinstance(summary.r_squared, Undefined):
         return f"R² is undefined, as {summary.r_squared.reason}."
     if not summary.ss_residual:
-        why = "that proves nothing with so few rows" if not summary.df_residual else f"check that {y} is not computed from the predictors"
+        why = (
+            "that proves nothing with so few rows"
+            if not summary.df_residual
+            else f"check that {y} is not computed from the predictors"
+        )
         return f"The fit is exact (R² = 1): {why}."
     assert isinstance(summary.residual_se, float)
     ordinary = model.spec.intercept or model.estimate.curve
@@ -64,7 +68,9 @@ def _coverage(model: Model) -> str:
     for name, (low, high) in model.support.ranges.items():
         column = model.data.x[name]
         label, unit = column.words
-        spans.append(f"{label} from {column.show(low, 6)} to {with_unit(column.show(high, 6), '' if column.is_date else unit)}")
+        spans.append(
+            f"{label} from {column.show(low, 6)} to {with_unit(column.show(high, 6), '' if column.is_date else unit)}"
+        )
     spans += [f"{len(c.levels)} categories of {name}" for name, c in model.data.x.items() if c.levels]
     rows = counted(model.summary.n, model.data.row_word)
     return f"The {rows} cover {joined(spans)}. The model says nothing about cases outside that."
@@ -103,7 +109,8 @@ def optimum_sentence(model: Model, best: BestRate | Undefined) -> str:
     aim = f"At a price ratio of {best.ratio:.6g}, the most profitable rate of {name}"
     if not best.ratio:
         aim = f"The rate of {name} with the highest {model.data.y.words[0]}"
-    text = f"{aim} is {with_unit(figure(best.rate, 4), unit)} ({percent(model.spec.confidence)} interval: {interval_words(best)})."
+    interval = f"{percent(model.spec.confidence)} interval: {interval_words(best)}"
+    text = f"{aim} is {with_unit(figure(best.rate, 4), unit)} ({interval})."
     return text if best.inside_data else f"{text} That is {outside_words(best)}, so do not rely on it."
 
 

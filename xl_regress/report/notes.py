@@ -19,7 +19,7 @@ def model_line(data: Dataset, spec: Spec) -> str:
     terms = ["*".join(factor.label() for factor in term) for term in data.terms]
     options = [str(spec.kind), *["no intercept"] * (not spec.intercept), *["robust"] * spec.robust]
     options += [f"weighted by {data.weights.name}"] if data.weights else []
-    return f"{data.y_name} on {joined(terms, 8)} ({', '.join(options)})"
+    return f"{data.y_name} on {joined(terms, 8)}: {', '.join(options)}"
 
 
 def _by_reason(left_out: Sequence[LeftOut]) -> dict[str, list[int]]:

@@ -15,7 +15,10 @@ TEXT = Style(wrap=True)
 NOTE = Style(wrap=True, italic=True, colour="666666")
 _HEADING = Style(bold=True, size=13, colour=NAVY, bottom="thin")
 _HEADER = Style(bold=True, wrap=True, fill="E8EEF5")
-_VERDICTS = {Verdict.WARNING.value: TEXT._replace(bold=True, colour=RED), Verdict.FINE.value: TEXT._replace(colour=GREEN)}
+_VERDICTS = {
+    Verdict.WARNING.value: TEXT._replace(bold=True, colour=RED),
+    Verdict.FINE.value: TEXT._replace(colour=GREEN),
+}
 _LINE_POINTS, _MOST_POINTS = 15, 409
 
 
@@ -25,7 +28,11 @@ def text_width(text: str) -> int:
 
 
 def number_style(entry: Entry) -> Style:
-    return Style(wrap=True, align="right", number=number_format(entry) if isinstance(entry, float) and math.isfinite(entry) else None)
+    return Style(
+        wrap=True,
+        align="right",
+        number=number_format(entry) if isinstance(entry, float) and math.isfinite(entry) else None,
+    )
 
 
 class Page:
@@ -44,7 +51,7 @@ class Page:
             text = cell.value.value if isinstance(cell.value, Formula) else cell.value
             if isinstance(text, str):
                 scale = (cell.style.size or 11) / 11
-                room = sum(self.widths[column - 1 : column - 1 + cell.span]) / scale / (1.05 if cell.style.bold else 1)
+                room = sum(self.widths[column - 1 : column - 1 + cell.span]) / scale * (1 if cell.style.bold else 1.06)
                 height = max(height, scale * _lines(text, room))
             column += cell.span
         self.sheet.heights[self.row] = min(math.ceil(height * _LINE_POINTS) + 2, _MOST_POINTS)
@@ -75,10 +82,14 @@ class Page:
         wordy = [all(isinstance(row[at], str | None) for row in table.rows) for at in range(len(table.header))]
         wordy[0] = True
         aligns = ["left" if words else "right" for words in wordy]
-        self.line([Cell(name, _HEADER._replace(align=a)) for name, a in zip(table.header, aligns, strict=True)], wordy[-1])
+        self.line(
+            [Cell(name, _HEADER._replace(align=a)) for name, a in zip(table.header, aligns, strict=True)], wordy[-1]
+        )
         for row in table.rows:
             styles = [
-                _VERDICTS.get(entry, TEXT) if align == "left" and isinstance(entry, str) else number_style(entry)._replace(align=align)
+                _VERDICTS.get(entry, TEXT)
+                if align == "left" and isinstance(entry, str)
+                else number_style(entry)._replace(align=align)
                 for entry, align in zip(row, aligns, strict=True)
             ]
             self.line([Cell(cell_value(entry), style) for entry, style in zip(row, styles, strict=True)], wordy[-1])

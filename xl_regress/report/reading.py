@@ -30,7 +30,7 @@ def _shortened(table: tables.Table, workings: Workings) -> tables.Table:
         return table
     columns = [list(map(cell_value, cells)) for cells in zip(*table.rows, strict=True)]
     start = workings.values(table.title, list(zip(table.header, columns, strict=True)))[0]
-    where = f"These are the first {_MOST_ROWS} of {len(table.rows):,}. All are listed from {start._replace(bottom=start.top)}."
+    where = f"These are the first {_MOST_ROWS} of {len(table.rows):,}. All are listed from {start.corner}."
     return table._replace(rows=table.rows[:_MOST_ROWS], note=f"{where} {table.note}".strip())
 
 
@@ -54,6 +54,7 @@ def reading_sheet(name: str, findings: Findings, toolpak: Sheet, typed: Mapping[
     if not typed and findings.points:
         asked = zip(findings.points.strips, findings.points.values.items(), strict=True)
         typed = {n: s.value(0) if data.x[n].levels or v[0] != v[0] else float(v[0]) for s, (n, v) in asked}
+    sheet.page_break = page.row
     add_calculator(page, workings, model, typed)
 
     page.table(tables.checks(findings))

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import chain
 from typing import Any, NamedTuple
 
 from xl_regress.data.address import Box
 from xl_regress.data.grid import CellError
 
 STALE = "Data changed since this fit"
+MOST_LETTERS = 32_767  # in a cell
 NAME_PREFIX = "xlreg_"
 CHART_PREFIX = "xl-regress chart "
 
@@ -121,6 +123,7 @@ class Sheet:
     widths: dict[int, float] = field(default_factory=dict)  # characters
     gridlines: bool = True
     landscape: bool = False  # either way, a sheet with a print area prints one page wide
+    page_break: int | None = None  # a new printed page starts at this row
     alert: Box | None = None  # a cell that turns bold red while it shows STALE
 
     def put(self, row: int, column: int, values: Sequence[Value | Formula], style: Style = PLAIN) -> None:
@@ -128,6 +131,11 @@ class Sheet:
         for offset, value in enumerate(values):
             if value is not None or style != PLAIN:
                 self.cells[row, column + offset] = Cell(value, style)
+
+    def texts(self) -> list[str]:
+        lists = [column for block in self.blocks for column in block.columns if isinstance(column, list)]
+        values = chain((cell.value for cell in self.cells.values()), *lists)
+        return [value for value in dict.fromkeys(values) if isinstance(value, str)]
 
     def footprint(self) -> list[Box]:
         """A few boxes that cover exactly the cells that are written."""

@@ -54,21 +54,28 @@ def explanation(findings: Findings) -> list[str]:
     """The whole fit in sentences."""
     model, data = findings.model, findings.data
     left_out = [left_out_line(data.left_out, data.row_word)] * bool(data.left_out)
-    return [*meaning(findings), *overlap_sentences(overlap(model)), *verdict_lines(findings), *left_out, *cautions(model)]
+    return [
+        *meaning(findings),
+        *overlap_sentences(overlap(model)),
+        *verdict_lines(findings),
+        *left_out,
+        *cautions(model),
+    ]
 
 
 def _one_fit(findings: Findings) -> list[str]:
     model, summary = findings.model, findings.model.summary
     figures = {
         "R Square": summary.r_squared,
-        "Adjusted": summary.adj_r_squared,
+        "Adjusted R Square": summary.adj_r_squared,
         "Standard Error": summary.residual_se,
         "F": summary.f,
         "Significance F": summary.f_p,
     }
-    known = [f"{label} {_text(value)}" for label, value in figures.items() if isinstance(value, float)]
+    known = [f"{label:<19}{_text(value)}" for label, value in figures.items() if isinstance(value, float)]
     return [
-        _paragraphs([model_line(model.data, model.spec), "   ".join([counted(summary.n, model.data.row_word), *known])]),
+        f"{_paragraphs([model_line(model.data, model.spec)])}\n{counted(summary.n, model.data.row_word)}",
+        *filter(None, ["\n".join(known)]),
         _table(tables.coefficients(model)),
         _paragraphs(explanation(findings)),
         *map(_table, tables.asked(findings)),
@@ -83,5 +90,9 @@ def as_text(result: Result) -> str:
         parts = [table.title, _table(table), _paragraphs([left_out_line(data.left_out, data.row_word), *data.notes])]
     else:
         table = comparison.comparison_table(result)
-        parts = [_paragraphs(comparison.descriptions(result)), _table(table), _paragraphs(comparison.conclusions(result))]
+        parts = [
+            _paragraphs(comparison.descriptions(result)),
+            _table(table),
+            _paragraphs(comparison.conclusions(result)),
+        ]
     return "\n\n".join(parts)

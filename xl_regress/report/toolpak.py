@@ -76,7 +76,8 @@ def put_summary(sheet: Sheet, model: Model, notes: list[str]) -> int:
     put_rows(sheet, 3, ["Regression Statistics", None], _statistics(model), HEADER._replace(align="centerContinuous"))
     if model.family is not Family.QUANTILE:
         sheet.put(10, 1, ["ANOVA"])
-        put_rows(sheet, 11, [None, "df", "SS", "MS", "F", "Significance F"], _anova(model))
+        test = [] if model.estimate.curve else ["F", "Significance F"]
+        put_rows(sheet, 11, [None, "df", "SS", "MS", *test], _anova(model))
     level = f"{model.spec.confidence * 100:.10g}"
     level += ".0" * ("." not in level)
     header = ["Coefficients", "Standard Error", "t Stat", "P-value", "Lower 95%", "Upper 95%"]
@@ -115,5 +116,5 @@ def put_row_blocks(workings: Workings, model: Model, summary_end: int) -> None:
         sheet.blocks.append(Block(top + start, 1, [cells[start:stop] for _, cells in columns], [style] * len(columns)))
     if count < model.summary.n:
         rest = workings.values("Residual output, continued", [(name, cells[count:]) for name, cells in columns])
-        where = rest[0]._replace(bottom=rest[0].top)
+        where = rest[0].corner
         sheet.put(top - 2, 1, [f"The sheet ends at observation {count:,}. The rest continue from {where}."])

@@ -56,9 +56,10 @@ def evidence(model: Model, check: Check) -> str:
                 return f"The fit leans heavily on {_rows(model, check, 6)} ({figures})."
             return f"No row decides the fit; {_rows(model, check, 1)} pulls most ({figures})."
         case Fault.COLLINEARITY:
+            vif = figure(statistic)
             if found:
-                return f"{check.subject} moves closely with other predictors (VIF {figure(statistic)}), so its slope is unsure."
-            return f"The largest VIF is {figure(statistic)}, for {check.subject}; over {MOST_INFLATION} would be a concern."
+                return f"{check.subject} moves closely with other predictors (VIF {vif}), so its slope is unsure."
+            return f"The largest VIF is {vif}, for {check.subject}; over {MOST_INFLATION} would be a concern."
 
 
 def advice(model: Model, check: Check) -> str:

@@ -45,10 +45,14 @@ def _texts(strip: Strip, name: str, place: str, counting: Box) -> Formula:
     cells = strip.others[strip.wordy].tolist() if len(strip.wordy) else []
     texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
     # Programs count an emoji as one character or two, so only the letters before any are compared.
-    plain = [next((i for i, c in enumerate(text) if c > "\uffff"), _MOST_LETTERS) for text in texts if not text.isascii()]
+    plain = [
+        next((i for i, c in enumerate(text) if c > "\uffff"), _MOST_LETTERS) for text in texts if not text.isascii()
+    ]
     count = min(max(map(len, texts), default=0) + 1, _MOST_LETTERS, *plain)
     if not count or (strip.count > 1000 and len(cells) < 5):  # next to no text: spare Excel the letters
-        return Formula(f'IF(SUM(IF(ISTEXT({name}),IF({name}="",0,1),0))={sum(isinstance(c, str) for c in cells)},0,1)', 0, True)
+        return Formula(
+            f'IF(SUM(IF(ISTEXT({name}),IF({name}="",0,1),0))={sum(isinstance(c, str) for c in cells)},0,1)', 0, True
+        )
     marks = {text: sum(ord(c) * i**0.5 for i, c in enumerate(text[:count], 2)) for text in texts}
     total = float(np.array([marks.get(cell, 0.0) for cell in cells]) @ np.sqrt(strip.wordy + 1.0))
     steps = counting._replace(bottom=counting.top + count - 1).text("$")
@@ -74,7 +78,9 @@ def add_watch(workings: Workings, datasets: Sequence[Dataset], row: int, column:
         numbers.append(_numbers(strip, name, place))
         texts.append(_texts(strip, name, place, steps))
     labels = [strip.name for strip in strips.values()]
-    changed = Box.around(workings.formulas("Changed since the fit?", {"Column": labels, "Numbers": numbers, "Text": texts})[1:])
+    changed = Box.around(
+        workings.formulas("Changed since the fit?", {"Column": labels, "Numbers": numbers, "Text": texts})[1:]
+    )
     _put_status(sheet, row, column, f'IF(IFERROR(SUM({changed.text("$")}),1)=0,"{FRESH}","{STALE}")')
 
 

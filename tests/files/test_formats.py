@@ -1,0 +1,135 @@
+"""Each kind of file, and the ways that CSV files are saved."""
+
+import datetime as dt
+import struct
+
+import pytest
+
+from tests.support import (
+    BASE,
+    MODEL,
+    audit,
+    coefs,
+    convert,
+    fit_json,
+    ok,
+    parts,
+    refused,
+    table,
+    values,
+    write_book,
+    write_parts,
+)
+
+LINES = ["site;dose;récolte", "Zoë;1;2,5", "Åke;2;4,5", '"a;b";3;5,5', "Åke;4;4,5", "Zoë;5;5,5"]
+TEXT = "\r\n".join(LINES)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.encode(),
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("cp1252"),
+        TEXT.replace(";", "\t").encode("utf-16"),
+        f"sep=;\n{TEXT}".encode("utf-8-sig"),
+        TEXT.replace("\r\n", "\r").encode(),
+        TEXT.replace(",", ".").replace(";", ", ").encode(),
+        f"Essai, 2024\nExporté le 3 mai, à midi\n\n{TEXT}\n;;\n;;\n".encode("cp1252"),
+    ],
+)
+def test_csv_dialects(tmp_path, data):
+    (tmp_path / "d.CSV").write_bytes(data)
+    assert coefs(fit_json(tmp_path / "d.CSV", "--y", "récolte", "--x", "dose")) == pytest.approx([2.7, 0.6])
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_three_decimals_are_not_thousands(tmp_path, separator):
+    (tmp_path / "d.csv").write_text(
+        "\n".join([f"dose{separator}crop", *(f"{x}.000{separator}{y}" for x, y in BASE[1:])])
+    )
+    assert coefs(fit_json(tmp_path / "d.csv"))[1] == pytest.approx(0.6)
+
+
+def test_a_long_file_keeps_one_convention(tmp_path):
+    rows = [f"{n}.000;{2 * n},5" for n in range(1, 60)]
+    (tmp_path / "d.csv").write_text("\n".join(["dose;crop", *rows]))
+    assert coefs(fit_json(tmp_path / "d.csv")) == pytest.approx([0.5, 0.002])
+    (tmp_path / "d.csv").write_text("\n".join(["dose;crop", *(row.replace(",5", "") for row in rows)]))
+    assert "could mean 1 or 1000" in refused("fit", tmp_path / "d.csv", *MODEL)
+
+
+def test_a_row_with_too_many_fields_is_not_misread(tmp_path):
+    (tmp_path / "d.csv").write_text("dose,crop\n1,2\n2,4,5\n3,5\n4,4\n5,5\n")
+    assert "Row 3 has 3 fields" in refused("fit", tmp_path / "d.csv", *MODEL)
+
+
+def test_a_quotation_mark_left_open_does_not_swallow_rows(tmp_path):
+    (tmp_path / "d.csv").write_text('dose,crop,note\n1,2,\n2,4,\n3,5,"wet\n4,4,\n5,5,\n')
+    assert "quotation mark" in refused("fit", tmp_path / "d.csv", *MODEL)
+
+
+def test_the_new_workbook_holds_the_data_as_it_was(tmp_path):
+    rows = ["id,day,dose,crop", *(f"00{x},2024-01-0{x},{x},{y}" for x, y in BASE[1:]), "12345678901234567890,,,"]
+    (tmp_path / "d.csv").write_text("\n".join(rows))
+    ok("fit", tmp_path / "d.csv", *MODEL)
+    sheet = values(tmp_path / "d_regression.xlsx", "Data")
+    assert [cell.value for cell in sheet[3]] == ["002", dt.datetime(2024, 1, 2), 2, 4]
+    assert sheet["A7"].value == "12345678901234567890"
+
+
+@pytest.mark.parametrize("kind", ["ods", "xls"])
+def test_other_spreadsheets(soffice, tmp_path, kind):
+    rows = table({"dose": [dt.date(2024, 1, day) for day in range(1, 6)], "crop": [2, 4, 5, 4, 5]})
+    (path,) = convert(soffice, [write_book(tmp_path / "d.xlsx", [["Notes"]], Trial=rows)], tmp_path / "in", kind)
+    assert coefs(fit_json(path, *MODEL, "-o", tmp_path / "o.xlsx")) == pytest.approx([4 - 0.6 * 45294, 0.6])
+    assert values(tmp_path / "o.xlsx", "Trial")["A2"].value == dt.datetime(2024, 1, 1)
+    assert audit(tmp_path / "o.xlsx") == set()
+    assert "refitted on 5 rows" in ok("refit", tmp_path / "o.xlsx")
+    assert "without --in-place" in refused("fit", path, *MODEL, "--in-place")
+
+
+def record(kind, body=b""):
+    return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+
+def wide(text):
+    return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+
+def test_a_binary_workbook(tmp_path):
+    """The fewest records of [MS-XLSB] that make a sheet."""
+    cells = b""
+    for number, row in enumerate(BASE):
+        cells += record(0, struct.pack("<I", number) + bytes(21))
+        for column, cell in enumerate(row):
+            kind, body = (6, wide(cell)) if isinstance(cell, str) else (5, struct.pack("<d", cell))
+            cells += record(kind, struct.pack("<II", column, 0) + body)
+    relations = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
+    link = '<Relationship Id="rId1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{}" Target="{}"/>'
+    sheets = record(143) + record(156, struct.pack("<II", 0, 1) + wide("rId1") + wide("Data")) + record(144)
+    contents = {
+        "_rels/.rels": relations.format(link.format("officeDocument", "xl/workbook.bin")),
+        "xl/_rels/workbook.bin.rels": relations.format(link.format("worksheet", "worksheets/sheet1.bin")),
+        "xl/workbook.bin": record(131) + sheets + record(157, bytes(26)) + record(132),
+        "xl/worksheets/sheet1.bin": record(129)
+        + record(148, struct.pack("<4I", 0, 5, 0, 1))
+        + record(145)
+        + cells
+        + record(146),
+    }
+    result = fit_json(write_parts(tmp_path / "d.xlsb", contents), *MODEL, "-o", tmp_path / "o.xlsx")
+    assert coefs(result) == pytest.approx([2.2, 0.6])
+    assert values(tmp_path / "o.xlsx", "Data")["B3"].value == 4
+
+
+def test_strict_open_xml_gives_a_new_workbook(tmp_path):
+    contents = parts(write_book(tmp_path / "d.xlsx"))
+    for old, new in (
+        ("spreadsheetml/2006/main", "spreadsheetml/main"),
+        ("officeDocument/2006/relationships", "officeDocument/relationships"),
+    ):
+        old, new = f"http://schemas.openxmlformats.org/{old}".encode(), f"http://purl.oclc.org/ooxml/{new}".encode()
+        contents = {name: data.replace(old, new) for name, data in contents.items()}
+    ok("fit", write_parts(tmp_path / "d.xlsx", contents), *MODEL)
+    assert values(tmp_path / "d_regression.xlsx", "Regression")["B18"].value == pytest.approx(0.6)
