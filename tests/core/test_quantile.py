@@ -66,6 +66,17 @@ def test_uniqueness_of_a_median(y, unique):
     assert fit_quantile(np.ones((len(y), 1)), np.array(y, float), 0.5).unique is unique
 
 
+@pytest.mark.parametrize("level", [0.01, 0.5, 0.9])
+def test_many_rows_against_the_dual_programme(level):
+    rng = np.random.default_rng(0)
+    x, rare = rng.lognormal(size=5000), np.arange(5000) < 7
+    design, y = with_ones(x, rare), x + x * rng.standard_t(2, len(x))
+    dual = linprog(-y, A_eq=design.T, b_eq=np.zeros(3), bounds=(level - 1, level))
+    fit = fit_quantile(design, y, level)
+    assert fit.objective == pytest.approx(-dual.fun, rel=1e-10)
+    assert_allclose(fit.coef, -dual.eqlin.marginals, rtol=1e-8)
+
+
 def test_thousands_of_tied_rows():
     x = np.arange(30_000) % 7.0
     y = 0.1 * x + np.arange(30_000) % 3  # thirds of the rows lie on three parallel lines

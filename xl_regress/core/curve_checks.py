@@ -1,5 +1,7 @@
 """When the data shows no such curve, and how to say so."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xl_regress.core.curve_sample import Array, Line, Sample
@@ -47,26 +49,28 @@ def check_minimum(name: str, shape: Shape, theta: Array, misfit: float, sample: 
         )
 
 
-def check_parameters(
-    name: str, shape: Shape, coef: Array, gradient: Array, line: Line, sample: Sample, x_name: str
-) -> None:
-    """Each parameter must be a usable number, and a plateau far beyond the data must be more than a guess."""
-    sizes = np.abs(gradient).max(axis=0)
-    if not (np.isfinite(coef).all() and np.isfinite(sizes).all() and sizes.all()):
+def check_digits(name: str, values: Array, gradient: Array, line: Line, sample: Sample, x_name: str) -> None:
+    """The user's parameters, which give `values`, must carry the curve that the search found."""
+    same = np.abs(values / sample.unit - (sample.y - line.residuals)).max() < 1e-5
+    if not (same and np.isfinite(gradient).all() and gradient.any(axis=0).all()):
         raise FitError(
-            f"The {name} curve's parameters are too large or too small to hold in a cell. "
+            f"The {name} curve's parameters are too large or too small to hold accurately in a cell. "
             f"Put {x_name} and the response in units that bring them nearer to 1."
         )
-    if not shape.has_asymptote:
-        return
+
+
+def check_plateau(
+    name: str, shape: Shape, plateau: float, gradient: Array, line: Line, sample: Sample, x_name: str
+) -> None:
+    """A plateau far beyond the data must be more than a guess."""
     fitted = sample.y - line.residuals
-    remaining = np.abs(coef[0] / sample.unit - fitted).min()
-    if remaining > 3 * np.ptp(fitted):
-        # With the plateau's column last, the corner of R is its precision.
-        columns = (gradient / sizes * np.sqrt(sample.weights)[:, None])[:, ::-1]
-        root = np.asarray(np.linalg.qr(columns, mode="r"))
-        if remaining * abs(root[-1, -1]) * sizes[0] < 2 * _variance(shape, float(line.misfit), sample) ** 0.5:
-            raise _degenerate(Limit.UNBENT, name, shape, x_name)
+    remaining = np.abs(plateau / sample.unit - fitted).min()
+    if remaining <= 3 * np.ptp(fitted):
+        return
+    # The plateau's precision is the part of its column that the other columns cannot imitate.
+    precision = sample.sum_of_squares(replace(sample, y=gradient[:, 0]).unexplained(gradient[:, 1:]))
+    if remaining**2 * precision < 4 * _variance(shape, float(line.misfit), sample):
+        raise _degenerate(Limit.UNBENT, name, shape, x_name)
 
 
 def _variance(shape: Shape, misfit: float, sample: Sample) -> float:

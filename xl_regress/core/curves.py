@@ -77,5 +77,8 @@ def fit_curve(
     checks.check_minimum(name, shape, theta, float(line.misfit), sample, x_name)
     form, coef = shape.describe(theta, float(line.offset) * sample.unit, float(line.height) * sample.unit)
     fit = CurveFit(name, np.array(coef), form, shape, theta)
-    checks.check_parameters(name, shape, fit.coef, fit.gradient(sample.x), line, sample, x_name)
+    gradient = fit.gradient(sample.x)
+    checks.check_digits(name, fit.value(sample.x), gradient, line, sample, x_name)
+    if shape.has_asymptote:
+        checks.check_plateau(name, shape, coef[0], gradient, line, sample, x_name)
     return fit

@@ -1,5 +1,8 @@
 """The simplex method for quantile regression: from one exact fit through p rows to a better one."""
 
+from contextlib import suppress
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +12,7 @@ Array = NDArray[np.float64]
 
 _FLAT = 1e-12  # a slope under this share of its largest possible size is rounding
 _NUDGE = 1e-60
+_MANY = 1000  # rows for each coefficient
 
 
 class Simplex:
@@ -22,6 +26,7 @@ class Simplex:
     def __init__(self, design: Array, y: Array, weights: Array) -> None:
         self.design, self.y, self.weights = design, y, weights
         self.level = 0.5
+        self._sizes = np.abs(design)
         self.to_coef = np.linalg.inv(np.linalg.qr(design, mode="r"))
         self.q = np.asfortranarray(design @ self.to_coef)
         self.basis = np.full(design.shape[1], -1)  # -1: not yet tied to a row
@@ -30,23 +35,49 @@ class Simplex:
         self._pull = weights * (self.level - (self._residuals < 0))  # the loss's slope in each residual
         self._flat = _FLAT * float(np.linalg.norm(weights))
         self._tilt = np.zeros(design.shape[1])
-        self._nudges = _NUDGE * (1 + np.sin(np.arange(1.0, len(y) + 1) ** 2) / 2)
 
     def solve(self, level: float) -> Array:
         """The minimum for `level`, from the last vertex reached, confirmed on residuals computed afresh."""
         self._pull = np.where(self._pull == 0, 0, self.weights * (level - (self._pull < 0)))
         self.level = level
         self._tilt[:] = 0
-        for attempt in range(20):
-            if not self._descend() and attempt:
+        if len(self.y) >= _MANY * len(self.basis):
+            self._descend(until_vertex=True)
+            self._descend_among_nearest()
+        else:
+            self._descend()
+        self._refresh()
+        for _ in range(20):
+            if not self._descend():
                 return self._coef()
-            residuals = self.residuals(self._coef())
-            # A row on the fit keeps the side that it has, and its place in the order of such rows.
-            kept = self._residuals * (_NUDGE / (np.abs(self._residuals[residuals == 0]).max() or 1.0))
-            self._residuals = np.where(residuals == 0, kept, residuals)
-            self._pull = np.where(residuals == 0, self._pull, self.weights * (self.level - (residuals < 0)))
-            self._edges = np.linalg.inv(self.q[self.basis])
+            self._refresh()
         raise _unsettled()
+
+    def _refresh(self) -> None:
+        """Recompute the state from `basis`, dropping the rounding that the steps have gathered."""
+        residuals = self.residuals(self._coef())
+        on_fit = np.flatnonzero(residuals == 0)
+        pull = self.weights * (self.level - (residuals < 0))
+        # A row on the fit keeps the side that it has, and its place in the order of such rows.
+        kept = self._residuals[on_fit]
+        residuals[on_fit] = kept / (np.abs(kept).max() or 1.0) * _NUDGE
+        pull[on_fit] = self._pull[on_fit]
+        self._residuals, self._pull, self._edges = residuals, pull, np.linalg.inv(self.q[self.basis])
+
+    def _descend_among_nearest(self) -> None:
+        """A cheap head start: move as if only the eighth of the rows nearest the fit could change sides."""
+        distance = np.abs(self._residuals)
+        near = distance <= np.quantile(distance[::16], 1 / 8)
+        near[self.basis] = True
+        rows = np.flatnonzero(near)
+        part = copy(self)
+        part.q, part.weights = np.asfortranarray(self.q[rows]), self.weights[rows]
+        part._residuals, part._pull = self._residuals[rows], self._pull[rows]
+        part.basis = np.searchsorted(rows, self.basis)
+        part._tilt = self._pull @ self.q - part._pull @ part.q
+        with suppress(FitError):  # the minimum may lie beyond these rows
+            part._descend()
+        self.basis, self._residuals[rows], self._pull[rows] = rows[part.basis], part._residuals, part._pull
 
     def residuals(self, coef: Array) -> Array:
         """Exactly 0 for each row that is on the fit but for rounding."""
@@ -57,7 +88,7 @@ class Simplex:
 
     def rounding(self, coef: Array) -> Array:
         """A bound on the rounding error in each fitted value."""
-        return np.asarray(1e-14 * (np.abs(self.design) @ np.abs(coef)) + 1e-15 * np.abs(coef).max())
+        return np.asarray(1e-14 * (self._sizes @ np.abs(coef)) + 1e-15 * np.abs(coef).max())
 
     def is_unique(self) -> bool:
         """After `solve`: whether a slight tilt along the level edges leaves the minimum where it is.
@@ -85,14 +116,14 @@ class Simplex:
         slopes = np.stack(((1 - self.level) * own - pull, self.level * own + pull))
         return slopes, np.linalg.norm(self._edges, axis=0)
 
-    def _descend(self) -> int:
-        """Step until no edge leads down, and return the number of steps."""
+    def _descend(self, until_vertex: bool = False) -> int:
+        """Step until no edge leads down, or only to a first vertex. Return the number of steps."""
         for steps in range(1000 + 200 * len(self.basis)):
             slopes, lengths = self._slopes()
             steepness = slopes / lengths
             if (loose := self.basis < 0).any():
                 steepness[:, ~loose] = np.inf
-            elif steepness.min() >= -self._flat:
+            elif until_vertex or steepness.min() >= -self._flat:
                 return steps
             lowering, slot = divmod(int(steepness.argmin()), len(self.basis))
             self._step(slot, -1 if lowering else 1, -slopes[lowering, slot] - self._flat * lengths[slot] / 2)
@@ -105,12 +136,12 @@ class Simplex:
         change[held] = 0
         # Moving tied rows off the fit, by different amounts far below rounding, rules out cycling.
         tied = np.flatnonzero(self._residuals == 0)
-        self._residuals[tied] = np.copysign(self._nudges[tied], self._pull[tied])
+        self._residuals[tied] = _NUDGE * (2 + np.sin((tied + 1.0) ** 2))
+        np.copysign(self._residuals, self._pull, out=self._residuals)
         passed, row = self._line_search(change, descent, 1e-13 * float(np.linalg.norm(edge)))
         distance = self._residuals[row] / change[row]
         self._residuals -= distance * change
         self._pull[passed] = self.weights[passed] * (self.level - (change[passed] > 0))
-        self._residuals[passed] = np.copysign(self._residuals[passed], self._pull[passed])
         self._residuals[held] = self._residuals[row] = self._pull[row] = 0
         if (freed := self.basis[slot]) >= 0:
             self._residuals[freed] = -sign * distance
@@ -122,19 +153,17 @@ class Simplex:
 
     def _line_search(self, change: Array, descent: float, noise: float) -> tuple[NDArray[np.intp], int]:
         """The rows that the fit passes on the way down an edge, and the row at the bottom."""
-        nearness = np.abs(change / self._residuals)
-        ahead = np.flatnonzero((change * self._pull > 0) & (np.abs(change) > noise))
-        nearness = nearness[ahead]
-        count = 512
-        while len(ahead):
-            # Only the nearest rows are sorted: most steps are short.
-            some = np.argpartition(-nearness, count)[:count] if count < len(ahead) else np.arange(len(ahead))
-            rows = ahead[some[np.argsort(-nearness[some])]]
-            stop = int(np.searchsorted(np.cumsum(self.weights[rows] * np.abs(change[rows])), descent))
-            if stop < len(rows) or count >= len(ahead):
-                stop = min(stop, len(rows) - 1)
-                return rows[:stop], int(rows[stop])
-            count *= 16
+        nearness = change / self._residuals  # positive for the rows ahead
+        # Most steps are short, so only the nearest rows are sorted. A sample says how near that is.
+        sample = -np.sort(-nearness[::64])
+        for cutoff in (*(sample[k] for k in (2, 8, 32, 128) if k < len(sample) and sample[k] > 0), 0):
+            rows = np.flatnonzero(nearness > cutoff)
+            rows = rows[np.abs(change[rows]) > noise]
+            rises = self.weights[rows] * np.abs(change[rows])
+            if len(rows) and (cutoff == 0 or rises.sum() >= descent):
+                order = np.argsort(-nearness[rows])
+                stop = int(np.searchsorted(np.cumsum(rises[order])[:-1], descent))
+                return rows[order[:stop]], int(rows[order[stop]])
         raise _unsettled()
 
 
