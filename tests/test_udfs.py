@@ -24,7 +24,7 @@ def test_the_wheat_example():
     assert PREDICT_SAFE(400, WHEAT, NITROGEN) == "#N/A"
     inside, outside = PREDICT_SAFE([[150], [400]], WHEAT, NITROGEN, interval="Prediction")
     assert inside == pytest.approx([37.47619, 34.430293, 40.522088, "ok"])
-    assert outside == [*["#N/A"] * 3, "X Variable 1 = 400 is outside the data's range (40 to 180)"]
+    assert outside == [*["#N/A"] * 3, "X Variable 1 is outside the data's range (40 to 180)"]
 
 
 def test_several_predictors_and_the_options():

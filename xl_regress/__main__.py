@@ -1,4 +1,4 @@
-from xl_regress.cli import main
+from xl_regress.cli.process import console
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    console()

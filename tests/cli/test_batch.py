@@ -54,7 +54,7 @@ def test_json_writes_no_workbook(tmp_path):
     )
     assert [path.name for path in tmp_path.iterdir()] == ["d.xlsx"]
     assert [point["value"] for point in result["predictions"]] == [pytest.approx(2.95), None]
-    assert result["predictions"][1]["status"] == "dose = 6 is outside the data's range (1 to 5)"
+    assert result["predictions"][1]["status"] == "dose is outside the data's range (1 to 5)"
     assert [(row["row"], row["value"]) for row in result["rows_without_y"]] == [(7, pytest.approx(3.7)), (8, None)]
 
 

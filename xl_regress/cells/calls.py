@@ -7,7 +7,7 @@ import numpy as np
 
 from xl_regress.cells.arguments import areas, option
 from xl_regress.cells.arguments import fitted as fitted
-from xl_regress.cells.results import MOST_LETTERS, Ready, cells
+from xl_regress.cells.results import MOST_LETTERS, ErrorText, Ready, cells
 from xl_regress.core.inference import Undefined
 from xl_regress.data.points import read_points
 from xl_regress.data.strip import Strip
@@ -100,9 +100,11 @@ def predictions(model: Model, new_x: Any, interval: Any) -> Any:
     wanted = Interval.parse(limits) if limits else Interval.MEAN
     strips, headed, across = _new_strips(model, new_x)
     found = predict(model, read_points(model.data.x, strips), wanted)
-    rows: Rows = found.rows() if limits else found.value[:, None].tolist()
-    for index in range(len(rows)) if isinstance(found.limits, Undefined) and limits else found.refusals:
-        rows[index] = cells(rows[index] if limits else [Undefined(*found.refusals[index])])
+    rows = found.rows(lambda undefined: ErrorText(undefined.code))
+    if not limits:
+        rows = [row[:1] for row in rows]
+    elif any(len(refusal.reason) > MOST_LETTERS for refusal in found.refusals.values()):
+        rows = list(map(cells, rows))
     if headed:
         header = [f"Predicted {model.data.y.name}", *tables.limit_labels(model.spec.confidence), "Status"]
         rows.insert(0, cells(header[: len(rows[0])]))

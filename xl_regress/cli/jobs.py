@@ -30,16 +30,15 @@ class Done(NamedTuple):
     status: int = 0
 
 
-def _own_workbook(book: FileBook | ValuesBook) -> None:
+def _own_workbook(book: FileBook | ValuesBook) -> FileBook:
     if isinstance(book, ValuesBook):
-        raise FileError(
-            "Only an ordinary .xlsx or .xlsm workbook can hold a report. Run fit without --in-place to get one."
-        )
+        raise FileError("Only an .xlsx or .xlsm workbook can hold a report. Run fit without --in-place to get one.")
+    return book
 
 
 def _refit(job: Job) -> Done:
-    book = open_book(job.path)
-    _own_workbook(book)
+    book = _own_workbook(open_book(job.path))
+    book.read_reports_ahead()
     outcomes = actions.refit(book)
     done = [f"{job.path}: {outcome.message}" for outcome in outcomes if not outcome.error]
     if done:

@@ -3,7 +3,9 @@
 They take the fit's orthonormal coordinates and its residuals, both already times the root of any weights.
 """
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +45,7 @@ def influence(coordinates: Floats, residuals: Floats) -> Influence:
 
 
 def standardised(values: Floats, centre: bool = True) -> Floats:
-    centred = values - values.mean() if centre else values
+    centred = values - values.sum() / len(values) if centre else values
     return centred / (np.abs(centred).max() or 1)
 
 
@@ -82,7 +84,7 @@ def all_added(coordinates: Floats, residuals: Floats, extra: Floats) -> Test | N
 
 def breusch_pagan(axes: Floats, residuals: Floats) -> Test | None:
     """Koenker's form, along orthonormal centred `axes`. Size: the variance's own relative deviation."""
-    squares = residuals**2 / np.mean(residuals**2) - 1
+    squares = residuals**2 / (residuals @ residuals / len(residuals)) - 1
     total, n = float(squares @ squares), len(residuals)
     if total < 1e-12 * n:
         return None
@@ -116,28 +118,32 @@ def evenly(n: int, most: int) -> np.ndarray:
     return np.arange(n) if n <= most else np.arange(most) * (n - 1) // (most - 1)
 
 
-def shapiro_wilk(residuals: Floats) -> Test:
-    """Royston's algorithm AS R94, for 6 or more values; beyond 5,000, on a sample. Size: 1 - W."""
-    values = np.sort(residuals[evenly(len(residuals), _SHAPIRO_MOST)])
-    n = len(values)
+@lru_cache(maxsize=64)
+def _shapiro_constants(n: int) -> tuple[Floats, float, float]:
+    """The weights of the ordered values, and the mean and deviation of the transformed statistic."""
     scores = normal_scores(np.arange(n, dtype=float), n)
     ends = scores[-2:] / np.linalg.norm(scores) + [
         np.polyval([-3.582633, 5.682633, -1.752461, -0.293762, 0.042981, 0], n**-0.5),
         np.polyval([-2.706056, 4.434685, -2.071190, -0.147981, 0.221157, 0], n**-0.5),
     ]
     middle = scores[2:-2] * ((1 - 2 * ends @ ends) / (scores[2:-2] @ scores[2:-2])) ** 0.5
-    values = standardised(values)
-    along = np.concatenate([-ends[::-1], middle, ends]) @ values
-    gap = max(float(1 - along**2 / (values @ values)), 1e-16) if values.any() else 1e-16
     if n <= 11:
-        score = -np.log(max(0.459 * n - 2.273 - np.log(gap), 1e-300))
         mean = np.polyval([-0.0006714, 0.025054, -0.39978, 0.544], n)
         log_sd = np.polyval([-0.0020322, 0.062767, -0.77857, 1.3822], n)
     else:
-        score = np.log(gap)
         mean = np.polyval([0.0038915, -0.083751, -0.31082, -1.5861], np.log(n))
         log_sd = np.polyval([0.0030302, -0.082676, -0.4803], np.log(n))
-    return Test(1 - gap, float(normal_cdf((mean - score) / np.exp(log_sd))), gap)
+    return np.concatenate([-ends[::-1], middle, ends]), float(mean), math.exp(log_sd)
+
+
+def shapiro_wilk(residuals: Floats) -> Test:
+    """Royston's algorithm AS R94, for 6 or more values; beyond 5,000, on a sample. Size: 1 - W."""
+    values = standardised(np.sort(residuals[evenly(len(residuals), _SHAPIRO_MOST)]))
+    n, total = len(values), float(values @ values)
+    weights, mean, deviation = _shapiro_constants(n)
+    gap = max(1 - float(weights @ values) ** 2 / total if total else 0, 1e-16)
+    score = math.log(gap) if n > 11 else -math.log(max(0.459 * n - 2.273 - math.log(gap), 1e-300))
+    return Test(1 - gap, float(normal_cdf((mean - score) / deviation)), gap)
 
 
 def inflation(whiten: Floats, groups: Sequence[Sequence[int]]) -> list[float]:
@@ -149,4 +155,6 @@ def inflation(whiten: Floats, groups: Sequence[Sequence[int]]) -> list[float]:
 
 def _log_volume(vectors: np.ndarray) -> float:
     """The log determinant of the columns' Gram matrix."""
+    if vectors.shape[1] == 1:
+        return 2 * math.log(math.hypot(*vectors[:, 0].tolist()))
     return 2 * float(np.log(np.abs(triangle_of(vectors).diagonal())).sum())

@@ -16,10 +16,10 @@ from xl_regress.data.text import (
     is_missing,
     is_unit,
     key,
-    plain_numbers,
     read_together,
     readings,
     shown,
+    split_bare,
 )
 from xl_regress.errors import DataError
 
@@ -76,10 +76,10 @@ class Parsed:
             return
         self.numbers = strip.numbers.copy()
         texts = [word for word in dict.fromkeys(self.words) if isinstance(word, str)]
-        if plain := plain_numbers(texts, hints):
-            self.reading = Reading(dict(zip(texts, plain[0], strict=True)), plain[1])
-        else:
-            self.reading = read_together(texts, hints)
+        bare, rest = split_bare(texts)
+        self.reading = read_together([*filter(None, [bare.witness]), *(texts[at] for at in rest.tolist())], hints)
+        if (numbers := bare.numbers(self.reading)) is not None:
+            self.reading.values.update(zip((texts[at] for at in bare.at.tolist()), numbers.tolist(), strict=True))
         known = {
             text: value if isinstance(value, float) else day_number(value, strip.grid.date1904)
             for text, value in self.reading.values.items()

@@ -3,8 +3,11 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from xl_regress.data.grid import ERROR_NUMBERS, CellError
 
@@ -166,23 +169,39 @@ def read_together(texts: Iterable[str], hints: Iterable[str] = ()) -> Reading:
     return Reading(values, set(witnesses), doubt)
 
 
-_PLAIN = re.compile(r"(?:-?+(?:0|[1-9][0-9]{0,14}+)(?:\.[0-9]++)?+(?:[eE][-+]?+[0-9]{1,2}+)?+\n)*+")
-_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}\n)|(?:^|\n|-)0\.|[0-9]{4}\.")
+_NUMERAL = r"-?+(?:0|[1-9][0-9]{0,14}+)(?:[.,][0-9]++)?+(?:[eE][-+]?+[0-9]{1,2}+)?+"
+_IS_BARE, _ALL_BARE = re.compile(_NUMERAL).fullmatch, re.compile(rf"(?:{_NUMERAL}\n)*+").fullmatch
 
 
-def plain_numbers(texts: list[str], hints: Iterable[str] = ()) -> tuple[list[float], set[str]] | None:
-    """`read_together`'s answer, in bulk, when all the texts are bare numbers: the values, and `proven`."""
-    joined = "\n".join(texts) + "\n"
-    mark = COMMA if "," in joined else POINT
-    if mark == COMMA and "." in joined:
-        return None
-    joined = joined.replace(",", ".")
-    if not _PLAIN.fullmatch(joined) or joined.count("\n") != len(texts):
-        return None
-    proven = {mark} if _NOT_THOUSANDS.search(joined) else set()
-    if "." in joined and not proven and {POINT, COMMA}.intersection(hints) != {mark}:
-        return None
-    return list(map(float, joined.split() if mark == COMMA else texts)), proven
+class Bare(NamedTuple):
+    """Bare numbers with one decimal mark, taken in bulk. They all read as their `witness` does."""
+
+    at: np.ndarray
+    lines: str
+    witness: str | None
+
+    def numbers(self, reading: Reading) -> np.ndarray | None:
+        """None if the reading leaves them in doubt."""
+        meaning = reading.values.get(self.witness) if self.witness else None
+        if self.witness and meaning is None:
+            return None
+        decimal = not self.witness or meaning == float(self.witness.replace(",", "."))
+        lines = self.lines.replace(",", ".")
+        return np.array(list(map(float, (lines if decimal else lines.replace(".", "")).split())))
+
+
+def split_bare(texts: Sequence[str]) -> tuple[Bare, np.ndarray]:
+    """The bare numbers, and the positions of the other texts, which must be read one by one."""
+    lines = "\n".join(texts) + "\n"
+    bare = np.ones(len(texts), bool)
+    if not _ALL_BARE(lines) or lines.count("\n") != len(texts):
+        bare = np.fromiter(map(bool, map(_IS_BARE, texts)), bool, len(texts))
+        lines = "\n".join(compress(texts, bare.tolist())) + "\n"
+    if "." in lines and "," in lines:
+        return Bare(np.arange(0), "", None), np.arange(len(texts))
+    # Best is one that cannot be a number of thousands.
+    witness = re.search(r"(?m)^-?(?:0[.,]|\d{4,}[.,]|\d+[.,](?!\d{3}$)).*", lines) or re.search(r"(?m)^.*[.,].*", lines)
+    return Bare(np.flatnonzero(bare), lines, witness and witness[0]), np.flatnonzero(~bare)
 
 
 def is_word(value: Any) -> bool:

@@ -1,10 +1,10 @@
 """A Book on disk. An .xlsx or .xlsm is added to; other data goes into a new workbook along with the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from xl_regress.book.actions import sheet_name
 from xl_regress.book.protocol import Edit, Shape
@@ -12,13 +12,12 @@ from xl_regress.data.address import Box
 from xl_regress.data.grid import Grid
 from xl_regress.errors import FileError
 from xl_regress.files import disk, survey
+from xl_regress.files.old_sheet import OldSheet
 from xl_regress.files.package import Package
 from xl_regress.files.reader import ENCRYPTED, Reader
 from xl_regress.files.workbook import Workbook, blank_workbook
 
-if TYPE_CHECKING:
-    from xl_regress.files.old_sheet import OldSheet
-
+_LONG_PART = 500_000
 _ZIP, _COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
 
 
@@ -60,9 +59,7 @@ class ValuesBook:
         disk.write(Path(path), self._workbook.package.write, self.source)
 
 
-def _old_sheet(workbook: Workbook, name: str) -> "OldSheet":
-    from xl_regress.files.old_sheet import OldSheet
-
+def _old_sheet(workbook: Workbook, name: str) -> OldSheet:
     return OldSheet(name, b"".join(workbook.package.chunks(workbook.sheets[name].part)))
 
 
@@ -76,7 +73,7 @@ class FileBook:
         self.suffix = ".xlsm" if workbook.has_macros else ".xlsx"
         self._reader = Reader(source.data)
         self._grids: dict[str, Grid] = {}
-        self._old: dict[str, OldSheet] = {}
+        self._old: dict[str, Callable[[], OldSheet]] = {}
 
     def sheet_names(self) -> list[str]:
         return list(self._workbook.sheets)
@@ -99,10 +96,18 @@ class FileBook:
     def names(self, sheet: str) -> dict[str, str]:
         return self._workbook.names(sheet)
 
-    def _old_sheet(self, sheet: str) -> "OldSheet":
+    def read_reports_ahead(self) -> None:
+        """Unpack our long sheets on another core, ready for a refit."""
+        workbook, pool = self._workbook, ThreadPoolExecutor(1)
+        for name, entry in workbook.sheets.items():
+            if self.names(name) and workbook.package.size(entry.part) > _LONG_PART:
+                self._old[name] = pool.submit(_old_sheet, workbook, name).result
+        pool.shutdown(wait=False)
+
+    def _old_sheet(self, sheet: str) -> OldSheet:
         if sheet not in self._old:
-            self._old[sheet] = _old_sheet(self._workbook, sheet)
-        return self._old[sheet]
+            self._old[sheet] = cache(lambda: _old_sheet(self._workbook, sheet))
+        return self._old[sheet]()
 
     def filled(self, sheet: str, boxes: Sequence[Box]) -> list[Box]:
         return self._old_sheet(sheet).filled(boxes)

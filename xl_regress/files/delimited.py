@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 
 import charset_normalizer
@@ -12,14 +12,13 @@ import numpy as np
 
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box
 from xl_regress.data.grid import ERROR_NUMBERS, CellError, Grid, day_number
-from xl_regress.data.text import COMMA, POINT, plain_numbers, read_together, readings
+from xl_regress.data.text import COMMA, POINT, Bare, Reading, read_together, readings, split_bare
 from xl_regress.errors import FileError
 from xl_regress.files.survey import MAX_SHEET_CELLS, too_large
 
 SHEET = "Data"
 _SEPARATORS = "\t;,|"
-_HEAD_ROWS = 12  # read apart, so that titles and headers do not slow the numbers under them
-_CHUNK_ROWS = 20_000
+_CHUNK_CELLS = 100_000
 _CODE = re.compile(r"\s*(?:0\d+|\d{16,})\s*")  # as a number, it would lose digits
 _WORDS: dict[str, bool | CellError] = {"TRUE": True, "FALSE": False} | {code: CellError(code) for code in ERROR_NUMBERS}
 
@@ -57,71 +56,80 @@ def _separator(text: str) -> str:
     return next(s for s, score in scores.items() if score >= 0.8 * max(scores.values()))
 
 
-class _Builder:
-    """Pieces of columns. Those that are bare numbers in one convention are converted at once."""
+class _Column:
+    """A column's bare numbers, in pieces that each have their first row; and its other texts."""
 
     def __init__(self) -> None:
-        self.height = 0
-        self.numbers: dict[int, list[tuple[int, np.ndarray]]] = {}
-        self.texts: dict[int, list[tuple[int, tuple[str, ...]]]] = {}
-        self.proven: dict[int, set[str]] = {}
+        self.bare: list[tuple[int, Bare]] = []
+        self.rows: list[np.ndarray] = []
+        self.texts: list[str] = []
 
-    def add(self, rows: list[list[str]]) -> None:
-        width = max(len(self.proven), *map(len, rows))
+    def add(self, start: int, cells: Sequence[str]) -> None:
+        bare, rest = split_bare(cells)
+        filled = [at for at in rest.tolist() if cells[at]]
+        self.bare.append((start, bare))
+        self.rows.append(np.array(filled, int) + start)
+        self.texts += [cells[at] for at in filled]
+
+    def read(self, hints: set[str]) -> Reading:
+        return read_together(dict.fromkeys([*(b.witness for _, b in self.bare if b.witness), *self.texts]), hints)
+
+    def fill(self, reading: Reading, numbers: np.ndarray, others: np.ndarray) -> None:
+        """Whatever has no single meaning stays text."""
+        reading = Reading({}, set()) if reading.doubt else reading
+        for start, bare in self.bare:
+            found = bare.numbers(reading)
+            (others if found is None else numbers)[bare.at + start] = bare.lines.split() if found is None else found
+        values = {text: value for text, value in reading.values.items() if not _CODE.fullmatch(text)}
+        as_number = {text: v if isinstance(v, float) else day_number(v) for text, v in values.items()}
+        as_other: dict[str, object] = {text: None if isinstance(v, float) else v for text, v in values.items()}
+        as_other |= {text: _WORDS[word] for text in set(self.texts) if (word := text.strip().upper()) in _WORDS}
+        rows = np.concatenate(self.rows)
+        numbers[rows] = [as_number.get(text, np.nan) for text in self.texts]
+        others[rows] = [as_other.get(text, text) for text in self.texts]
+
+
+def _columns(rows: Iterator[list[str]]) -> tuple[list[_Column], int]:
+    columns: list[_Column] = []
+    height = 0
+    while chunk := list(islice(rows, _CHUNK_CELLS // max(len(columns), 20))):
+        width, bottom = max(len(columns), *map(len, chunk)), height + len(chunk)
         if width > MAX_COLUMNS:
             raise FileError(f"The file has {width:,} columns. The limit is {MAX_COLUMNS:,}.")
-        if self.height + len(rows) > MAX_ROWS:
+        if bottom > MAX_ROWS:
             raise FileError(f"The file has more than {MAX_ROWS:,} rows, which is the limit.")
-        if (self.height + len(rows)) * width > MAX_SHEET_CELLS:
-            raise too_large(SHEET, Box(1, 1, self.height + len(rows), width))
-        for column, cells in enumerate(zip_longest(*rows, fillvalue="")):
-            proven, filled = self.proven.setdefault(column, set()), list(filter(None, cells))
-            plain = plain_numbers(filled, proven) if filled else ([], set())
-            if plain and len((proven | plain[1]) & {POINT, COMMA}) < 2:
-                proven |= plain[1]
-                numbers = np.full(len(cells), np.nan)
-                numbers[np.fromiter(map(bool, cells), bool) if len(filled) < len(cells) else ...] = plain[0]
-                self.numbers.setdefault(column, []).append((self.height, numbers))
-            else:
-                self.texts.setdefault(column, []).append((self.height, cells))
-        self.height += len(rows)
+        if bottom * width > MAX_SHEET_CELLS:
+            raise too_large(SHEET, Box(1, 1, bottom, width))
+        columns += [_Column() for _ in range(width - len(columns))]
+        for column, cells in zip(columns, zip_longest(*chunk, fillvalue=""), strict=False):
+            column.add(height, cells)
+        height = bottom
+    return columns, height
 
-    def grid(self, usual: set[str]) -> Grid:
-        """A column that could be read two ways follows the others, or else what is `usual`; or stays text."""
-        grid = Grid(np.full((len(self.proven), self.height), np.nan), {}, SHEET)
-        for column, pieces in self.numbers.items():
-            for start, numbers in pieces:
-                grid.numbers[column, start : start + len(numbers)] = numbers
-        distinct = {c: dict.fromkeys(t for _, cells in pieces for t in cells) for c, pieces in self.texts.items()}
-        read = {column: read_together(texts, self.proven[column]) for column, texts in distinct.items()}
-        hints = set[str]().union(*self.proven.values(), *(reading.proven for reading in read.values()))
-        for column, reading in read.items():
-            if reading.doubt:
-                unsettled = hints & {POINT, COMMA} or any(re.search(r"\d,\d", text) for text in distinct[column])
-                reading = read_together(distinct[column], hints if unsettled else hints | usual)
-            values = {} if reading.doubt else {t: v for t, v in reading.values.items() if not _CODE.fullmatch(t)}
-            words = {t: _WORDS[t.strip().upper()] for t in distinct[column] if t.strip().upper() in _WORDS}
-            numbers_of = {t: v if isinstance(v, float) else day_number(v) for t, v in values.items()}
-            others = {t: None if isinstance(v, float) else v for t, v in values.items()} | words | {"": None}
-            grid.others[column] = np.full(self.height, None)
-            for start, cells in self.texts[column]:
-                grid.numbers[column, start : start + len(cells)] = [numbers_of.get(text, np.nan) for text in cells]
-                grid.others[column][start : start + len(cells)] = [others.get(text, text) for text in cells]
-        return grid
+
+def _grid(columns: list[_Column], height: int, usual: set[str]) -> Grid:
+    """A column that could be read two ways follows the others, or else what is `usual`."""
+    grid = Grid(np.full((len(columns), height), np.nan), {}, SHEET)
+    alone = [column.read(set()) for column in columns]
+    hints = set[str]().union(*(reading.proven for reading in alone))
+    for at, (column, reading) in enumerate(zip(columns, alone, strict=True)):
+        if reading.doubt:
+            reading = column.read(hints if hints & {POINT, COMMA} or "," in reading.doubt[0] else hints | usual)
+        grid.others[at] = np.full(height, None)
+        column.fill(reading, grid.numbers[at], grid.others[at])
+    return grid
 
 
 def read_delimited(data: bytes) -> Grid:
     decoded = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise FileError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    text, builder = str(decoded), _Builder()
+    text = str(decoded)
     if stated := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', text, re.I):
         text = text[stated.end() :]  # Excel does not count that line as a row
     try:
         separator = stated[1] if stated else _separator(text)
-        rows = _aligned(_reader(text, separator, strict=True), separator)
-        while chunk := list(islice(rows, _CHUNK_ROWS if builder.height else _HEAD_ROWS)):
-            builder.add(chunk)
+        columns, height = _columns(_aligned(_reader(text, separator, strict=True), separator))
     except (csv.Error, ValueError) as error:
         raise FileError(f"The file cannot be read as a table ({error}). Is a quotation mark left open?") from None
-    return builder.grid(set() if separator == ";" else {POINT})
+    return _grid(columns, height, set() if separator == ";" else {POINT})

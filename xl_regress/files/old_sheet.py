@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from xl_regress.data.address import MAX_ROWS, Box, cell_box, column_number, letters
 from xl_regress.errors import FileError
@@ -32,6 +32,8 @@ class OldSheet:
         self._cell = re.compile(
             rb"""<%sc\b(?:[^>]*?\sr=["']([A-Z]+)(\d+)["'])?[^>]*?(?:/>|>.*?</%sc>)""" % (prefix, prefix), re.S
         )
+        looks = any(data.find(word, self._start, self._end) >= 0 for word in (b" custom", b" hidden", b" outlineL"))
+        self._looks = [look.start() for look in _OWN_LOOK.finditer(data, self._start, self._end)] if looks else []
         self._content = re.compile(rb"<%s(?:f|is)\b|<%sv>[^<]" % (prefix, prefix))
 
     def _unnumbered(self) -> FileError:
@@ -43,11 +45,15 @@ class OldSheet:
             raise self._unnumbered()
         return int(match[1]) if match else MAX_ROWS + 1
 
-    def _offset(self, row: int) -> int:
-        """Where the first row numbered `row` or more starts."""
-        at = self._start + bisect_left(range(self._start, self._end), row, key=self._row_after)
-        match = self._row.search(self._data, at, self._end)
-        return match.start() if match else self._end
+    def _offset(self, row: int, start: int = 0) -> int:
+        """Where the first row numbered `row` or more starts, from `start` on."""
+        start = start or self._start
+        for _ in range(3):  # it is often one of the next few
+            match = self._row.search(self._data, start, self._end)
+            if not match or self._row_after(match.start()) >= row:
+                return match.start() if match else self._end
+            start = match.end()
+        return self._offset(row, start + bisect_left(range(start, self._end), row, key=self._row_after))
 
     def _cells(self, starts: Iterator[re.Match[bytes]]) -> Iterator[tuple[int, int, bytes]]:
         for start in starts:
@@ -59,7 +65,7 @@ class OldSheet:
     def _outside(self, boxes: Sequence[Box]) -> Iterator[tuple[int, int, bytes]]:
         """The cells in none of the boxes. Those within are passed over at the speed of a search."""
         edges = sorted({1, MAX_ROWS + 1, *(edge for box in boxes for edge in (box.top, box.bottom + 1))})
-        offsets = list(map(self._offset, edges))
+        offsets = list(accumulate(edges, lambda start, row: self._offset(row, start), initial=self._start))[1:]
         for top, (start, end) in zip(edges, pairwise(offsets), strict=False):
             columns = {c for box in boxes if box.top <= top <= box.bottom for c in range(box.left, box.right + 1)}
             within = "|".join(map(letters, sorted(columns))).encode() if end - start > 20_000 else b""
@@ -81,24 +87,15 @@ class OldSheet:
         """The cells outside `cleared`, and the rows that have a look of their own."""
         rows: dict[int, Row] = {}
 
-        def row_at(offset: int) -> Row | None:
-            tag = self._row.match(self._data, offset)
-            if not tag or not tag[1]:
-                return None
-            plain = re.sub(rb'\sspans="[^"]*"|/(?=>$)', b"", tag[0]).replace(b"<" + self._prefix, b"<", 1)
-            return rows.setdefault(int(tag[1]), Row(plain))
-
-        for look in _OWN_LOOK.finditer(self._data, self._start, self._end) if self._has_looks() else ():
-            row_at(self._data.rfind(b"<", 0, look.start()))
+        for look in self._looks:
+            tag = self._row.match(self._data, self._data.rfind(b"<", 0, look))
+            if tag and tag[1]:
+                plain = re.sub(rb'\sspans="[^"]*"|/(?=>$)', b"", tag[0]).replace(b"<" + self._prefix, b"<", 1)
+                rows[int(tag[1])] = Row(plain)
         for number, column, cell in self._outside(cleared):
             (rows.get(number) or rows.setdefault(number, Row(b'<row r="%d">' % number))).cells[column] = cell
         self._check_shared([cell for row in rows.values() for cell in row.cells.values() if b'"shared"' in cell])
         return rows
-
-    def _has_looks(self) -> bool:
-        return any(
-            self._data.find(word, self._start, self._end) >= 0 for word in (b" custom", b" hidden", b" outlineL")
-        )
 
     def _check_shared(self, cells: list[bytes]) -> None:
         """A filled formula is stored once, in its first cell; the others would be lost with it."""

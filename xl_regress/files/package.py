@@ -60,6 +60,10 @@ class Package:
         name = part.lower()
         return self._changed[name][1] is not None if name in self._changed else name in self._entries
 
+    def size(self, part: str) -> int:
+        """Unpacked, in the original."""
+        return entry.file_size if (entry := self._entries.get(part.lower())) else 0
+
     def chunks(self, part: str, size: int = 1 << 22) -> Iterator[bytes]:
         content = self._changed.get(part.lower(), (part, None))[1]
         if content is not None:

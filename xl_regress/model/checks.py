@@ -122,7 +122,7 @@ def _dependence(model: Model, residuals: Floats) -> Check:
 def _surprise(model: Model) -> Floats:
     """Each row's studentised residual in size; infinite where the others fit exactly."""
     leverage, studentised, _ = model.influence
-    return np.where(leverage > FULL_LEVERAGE, 0, np.nan_to_num(np.abs(studentised), nan=np.inf))
+    return np.where(leverage > FULL_LEVERAGE, 0, np.fmin(np.abs(studentised), np.inf))
 
 
 def _worst_first(flagged: np.ndarray, size: Floats) -> list[int]:
@@ -142,7 +142,7 @@ def _outlier(model: Model, residuals: Floats) -> Check:
 
 def pull(model: Model) -> Floats:
     """Cook's distance; infinite for a row that alone decides a coefficient."""
-    return np.nan_to_num(model.influence.cook, nan=np.inf)
+    return np.fmin(model.influence.cook, np.inf)
 
 
 def _influence(model: Model, residuals: Floats) -> Check:

@@ -1,8 +1,8 @@
 """Guarded predictions: a value and its limits inside the data, and a reason outside it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,17 +43,19 @@ class Predictions(NamedTuple):
     limits: tuple[Floats, Floats] | Undefined
     refusals: dict[int, Refusal]
 
-    def rows(self) -> list[list[float | Undefined | str]]:
-        """Value, lower, upper and status for each point."""
+    def rows(self, mark: Callable[[Undefined], Any] = lambda undefined: undefined) -> list[list[Any]]:
+        """Value, lower, upper and status for each point. `mark` gives what stands for an undefined number."""
+        cells = np.empty((len(self.value), 4), object)
+        cells[:, 0] = self.value
         if isinstance(self.limits, Undefined):
-            status = f"{OK}, but with no interval: {self.limits.reason}"
-            rows = [[value, self.limits, self.limits, status] for value in self.value.tolist()]
+            cells[:, 1:3].fill(mark(self.limits))
+            cells[:, 3] = f"{OK}, but with no interval: {self.limits.reason}"
         else:
-            rows = np.array([self.value, *self.limits]).T.tolist()
-            for row in rows:
-                row.append(OK)
-        for index, refusal in self.refusals.items():
-            rows[index] = [*[Undefined(*refusal)] * 3, refusal.reason]
+            cells[:, 1], cells[:, 2], cells[:, 3] = *self.limits, OK
+        rows = cells.tolist()
+        refused = {why: [*[mark(Undefined(*why))] * 3, why.reason] for why in set(self.refusals.values())}
+        for index, why in self.refusals.items():
+            rows[index] = refused[why].copy()
         return rows
 
 
@@ -85,11 +87,11 @@ def own_units(values: Floats, transform: Transform) -> Floats:
 def _within(model: Model, points: Points) -> tuple[Mapping[str, Floats], dict[int, Refusal]]:
     """The points, with a row of the data standing in for each that is refused on its own values."""
     refusals = model.support.out_of_range(points.values) | points.refusals
-    values = {}
+    values, refused = {}, np.fromiter(refusals, int, len(refusals))
     for name, column in points.values.items():
         limits = model.support.ranges.get(name)
         values[name] = column.clip(*limits) if limits else column.copy()
-        values[name][list(refusals)] = model.x[name][0]
+        values[name][refused] = model.x[name][0]
     return values, refusals
 
 

@@ -33,10 +33,9 @@ class Support:
         refusals: dict[int, Refusal] = {}
         for name, (low, high) in self.ranges.items():
             slack, show = RANGE_SLACK * max(abs(low), abs(high)), self.x[name].show
-            span = f"is outside the data's range ({show(low)} to {show(high)})"
+            refusal = Refusal(f"{name} is outside the data's range ({show(low)} to {show(high)})")
             outside = np.flatnonzero((values[name] < low - slack) | (values[name] > high + slack))
-            for index, value in zip(outside.tolist(), values[name][outside].tolist(), strict=True):
-                refusals.setdefault(index, Refusal(f"{name} = {show(value)} {span}"))
+            refusals = dict.fromkeys(outside.tolist(), refusal) | refusals
         return refusals
 
     def covers(self, point: Mapping[str, float]) -> bool:

@@ -8,7 +8,7 @@ from xl_regress.core.inference import Undefined
 from xl_regress.data.dataset import Dataset, LeftOut
 from xl_regress.model import matrix
 from xl_regress.model.fitted import Model
-from xl_regress.report.numbers import counted, joined, sentence
+from xl_regress.report.numbers import counted, joined
 from xl_regress.spec import Family, Spec
 
 MOST_NAMED_ROWS = 10
@@ -66,8 +66,10 @@ def cautions(model: Model) -> list[str]:
     shown = {(part.factor.column, part.level) for column in model.design.columns for part in column.parts}
     baselines = [f"{name}: {c.levels[0]}" for name, c in data.x.items() if c.levels and (name, 0) not in shown]
     notes += [f"Categories are compared with {joined(baselines)}."] * bool(baselines)
-    dates = [name for name, column in data.x.items() if column.is_date]
-    return notes + [sentence(f"Dates are Excel's day numbers, so slopes on {joined(dates)} are per day")] * bool(dates)
+    if dates := [name for name, column in data.x.items() if column.is_date]:
+        epoch = "1904, as this workbook does" if data.y.strip.grid.date1904 else "1900"
+        notes.append(f"Dates count days from the start of {epoch}, so slopes on {joined(dates)} are per day.")
+    return notes
 
 
 def equation(model: Model) -> str:
