@@ -5,18 +5,28 @@ Private WithEvents Host As Application
 
 Private Sub Workbook_Open()
     Set Host = Application
-    DescribeFunctions
+    DescribeWhenPossible
 End Sub
 
 Private Sub Host_WorkbookActivate(ByVal Wb As Workbook)
-    DescribeFunctions
+    DescribeWhenPossible
 End Sub
 
-Private Sub DescribeFunctions()
-    On Error GoTo finish
+Private Sub DescribeWhenPossible()
     If Application.ActiveWorkbook Is Nothing Then Exit Sub
-{{WIZARD}}
     Set Host = Nothing
-finish:
+    On Error Resume Next  ' the functions work without their texts
+    If Not DescribeFunctions() Then  ' "Cannot edit a macro on a hidden workbook"
+        ThisWorkbook.IsAddin = False
+        DescribeFunctions
+        ThisWorkbook.IsAddin = True
+    End If
     ThisWorkbook.Saved = True
 End Sub
+
+Private Function DescribeFunctions() As Boolean
+    On Error GoTo refused
+{{WIZARD}}
+    DescribeFunctions = True
+refused:
+End Function

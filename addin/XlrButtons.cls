@@ -76,7 +76,7 @@ Private Function Send(ByVal request As String) As Boolean
     reply = Array(True, "")
     On Error Resume Next
     Python.Launch request
-    If Err.Number <> 0 Then reply = Unanswered()
+    If Err.Number <> 0 Then reply = Unanswered(Err.Source, Err.Description)
     On Error GoTo 0
 #Else
     ' Python restores these itself, unless it dies in mid-write.
@@ -91,7 +91,7 @@ Private Function Send(ByVal request As String) As Boolean
     Application.DisplayAlerts = False  ' or a long fit brings up "waiting for an OLE action"
     Application.Cursor = xlWait
     reply = Python.Ask("button", Array(request, Application.ActiveWorkbook))
-    If Not IsArray(reply) Then reply = Unanswered()
+    If Not IsArray(reply) Then reply = Unanswered(Err.Source, Err.Description)
     Application.Cursor = xlDefault
     If Application.Calculation <> mode Then Application.Calculation = mode
     If Application.CopyObjectsWithCells <> copying Then Application.CopyObjectsWithCells = copying
@@ -104,9 +104,8 @@ Private Function Send(ByVal request As String) As Boolean
     If reply(1) <> "" Then MsgBox reply(1), IIf(reply(0), vbInformation, vbExclamation), HEADING
 End Function
 
-Private Function Unanswered() As Variant
-    Dim why As String
-    If Err.Source = "xl-regress" Then why = Err.Description Else why = "Python did not answer."
+Private Function Unanswered(ByVal origin As String, ByVal why As String) As Variant
+    If origin <> "xl-regress" Then why = "Python did not answer."  ' not our words, so perhaps a traceback
     Unanswered = Array(False, why & vbLf & vbLf & "For the cause and the cure, run this in a terminal:" & _
         vbLf & "xl-regress addin doctor")
 End Function

@@ -31,7 +31,12 @@ Public Sub Offer(ByVal picked As Range)
     tableSheet = picked.Worksheet.Name
     TableLabel.Caption = "Table on " & tableSheet
     TableBox.Text = ""
-    If picked.Areas.Count = 1 And picked.Rows.Count > 1 Then TableBox.Text = picked.Address(False, False)
+    ' A range is fixed. A whole table is better found by its headers, so that Refit takes in new rows.
+    If picked.Areas.Count = 1 And picked.Rows.Count > 1 Then
+        If Choice = "table" Or picked.Address <> TableAround(picked.Cells(1, 1)).Address Then
+            TableBox.Text = picked.Address(False, False)
+        End If
+    End If
     YBox.Clear
     XList.Clear
     WeightsBox.Clear

@@ -3,6 +3,20 @@
 Option Explicit
 
 #If Mac Then
+#Else
+{{XLWINGS}}
+Private Declare PtrSafe Function LoadLibraryExW Lib "kernel32" (ByVal fileName As LongPtr, ByVal reserved As LongPtr, ByVal flags As Long) As LongPtr
+
+' What the DLL needs is sought in its own folder, Excel's and the system's, never in the working folder.
+Private Const SAFE_SEARCH As Long = &H1100
+Private Const RETRY_SECONDS As Long = 5
+
+Private loaded As Boolean
+Private lastProblem As String
+Private failedAt As Double
+#End If
+
+#If Mac Then
 
 ' Python works after this returns, since Excel answers no Apple events while it waits for a script.
 ' The request goes as hexadecimal digits, so that a shell finds nothing in it to act on.
@@ -17,17 +31,6 @@ Public Sub Launch(ByVal request As String)
 End Sub
 
 #Else
-
-{{XLWINGS}}
-Private Declare PtrSafe Function LoadLibraryExW Lib "kernel32" (ByVal fileName As LongPtr, ByVal reserved As LongPtr, ByVal flags As Long) As LongPtr
-
-' What the DLL needs is sought in its own folder, Excel's and the system's, never in the working folder.
-Private Const SAFE_SEARCH As Long = &H1100
-Private Const RETRY_SECONDS As Long = 5
-
-Private loaded As Boolean
-Private lastProblem As String
-Private failedAt As Double
 
 ' Calls a function of xl_regress.excel.bridge. xlwings' DLL starts Python if it is not running.
 Public Function Ask(ByVal entry As String, message As Variant) As Variant

@@ -10,13 +10,13 @@ import pytest
 
 from tests.excel.standin.dispatch import PUT
 from tests.excel.standin.host import Error
-from tests.excel.standin.inprocess import ComError, Dispatch
+from tests.excel.standin.inprocess import Dispatch
 from tests.excel.standin.members import page_setup, rules_of
 from tests.excel.standin.reading import drawn_charts, state
 from xl_regress.book.protocol import Edit, Shape
 from xl_regress.data.address import Box
 from xl_regress.data.grid import CellError
-from xl_regress.errors import FileError
+from xl_regress.errors import DataError, FileError
 from xl_regress.excel.book import LiveBook
 from xl_regress.excel.native import Windows
 from xl_regress.report.sheet import STALE, Axis, Block, Cell, Chart, Formula, Mark, Series, Sheet, Style
@@ -82,6 +82,12 @@ def test_a_grid_knows_the_date_system_and_the_totals_rows(excel, book):
     grid = book.grid("Sheet1")
     assert grid.date1904
     assert grid.totals() == [box("A10:B10")]
+
+
+def test_a_stray_cell_far_away_is_refused_at_once(excel, book):
+    excel.fill("XFD1048576", [["x"]])
+    with pytest.raises(DataError, match="as far as XFD1048576"):
+        book.grid("Sheet1")
 
 
 def test_filled_counts_empty_formulas_and_spills(excel, book):
@@ -205,9 +211,18 @@ def test_a_failure_in_mid_write_leaves_the_workbook_as_it_was(excel, book, membe
     countdown = iter(range(max(1, sum(call[1] == member for call in excel.link.calls)) - 1, -(10**6), -1))
     before = state(excel)
     excel.link.fails = lambda target, name: name == member and next(countdown) == 0
-    with pytest.raises(ComError):
+    with pytest.raises(FileError, match=r"nothing was changed\. Excel says: Out of memory"):
         book.write(edits)
     assert state(excel) == before
+
+
+def test_if_undoing_fails_too_the_old_cells_are_kept_and_the_user_is_told(excel, book):
+    book.write([Edit(report())])
+    broken = []
+    excel.link.fails = lambda target, name: broken.append(name) or (name in ("Merge", "Copy") and "Merge" in broken)
+    with pytest.raises(FileError, match="close the workbook without saving"):
+        book.write([redraw(report(), report("Second"))])
+    assert excel.values(f"{book.sheet_names()[-1]}!A1") == "First"
 
 
 def test_a_computer_with_no_printer_still_gets_its_report(excel, book):

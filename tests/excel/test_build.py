@@ -46,6 +46,7 @@ def test_every_button_has_an_icon_and_tips(excel):
 
 def test_opening_describes_every_function_to_the_wizard(excel):
     assert list(excel.wizard) == list(functions())
+    assert excel.app.evaluate("ThisWorkbook.IsAddin And ThisWorkbook.Saved")
     for name, function in functions().items():
         entry = excel.wizard[name]
         assert entry["Description"] == function.doc

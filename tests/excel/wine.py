@@ -1,5 +1,6 @@
 """A Windows computer, as far as Wine is one, with a wheel of this checkout in a virtual environment."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -38,6 +39,14 @@ def _boot():
     subprocess.run(["wine", "cmd", "/c", "exit"], check=True, timeout=_TIMEOUT, **quiet)
 
 
+@contextmanager
+def computer(folder):
+    """There is one Wine prefix, so test runs take turns."""
+    with (HOME / "ready").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield Windows(folder)
+
+
 class Windows:
     def __init__(self, folder):
         self.folder = folder
@@ -62,9 +71,9 @@ class Windows:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
         return subprocess.Popen(command, cwd=folder, env=os.environ | _ENVIRONMENT, encoding="utf-8", **pipes)
 
-    def run(self, *arguments):
+    def run(self, *arguments, folder=None):
         """The exit status, and all that was printed."""
-        with self._start(arguments, self.folder, subprocess.STDOUT) as process:
+        with self._start(arguments, folder or self.folder, subprocess.STDOUT) as process:
             try:
                 output, _ = process.communicate(timeout=_TIMEOUT)
             finally:

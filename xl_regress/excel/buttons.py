@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xl_regress.book import actions
-from xl_regress.errors import RegressError, UsageError
+from xl_regress.errors import RegressError
 from xl_regress.excel.book import LiveBook
 from xl_regress.excel.machine import Machine
-from xl_regress.excel.native import Native
-from xl_regress.spec import Kind, Spec, confidence_level, switch
+from xl_regress.excel.native import Native, in_words
+from xl_regress.spec import Kind, Spec, confidence_level, price_ratio, switch
 
 _SEPARATOR = "\x1f"
 _DIALOG_LIMIT = 1000  # a message box drops what comes after about 1,024 characters
@@ -45,7 +45,7 @@ def press(text: str, attach: Callable[[str], Native]) -> Reply:
     except RegressError as error:
         done, message = False, str(error)
     except Exception as error:  # a traceback would mean nothing to the user
-        done, message = False, f"That did not work, and the workbook is unchanged. {_plain(error)}"
+        done, message = False, f"That did not work. {in_words(error)}"
     return Reply(done, message if len(message) <= _DIALOG_LIMIT else message[: _DIALOG_LIMIT - 1] + "…")
 
 
@@ -75,21 +75,8 @@ def _spec(request: _Request) -> Spec:
         confidence=confidence_level(request.optional("confidence") or Spec.confidence),
         weights=request.optional("weights"),
         robust=switch(request["robust"], "Robust", False),
-        price_ratio=_price_ratio(request.optional("price_ratio")),
+        price_ratio=price_ratio(ratio) if (ratio := request.optional("price_ratio")) else None,
         by=request.optional("by"),
         predict=request.lines("predict"),
         summary_only=switch(request["summary_only"], "Summary only", False),
     )
-
-
-def _price_ratio(text: str | None) -> float | None:
-    try:
-        return None if text is None else float(text.replace(",", "."))
-    except ValueError:
-        raise UsageError(f'The price ratio "{text}" must be a number, such as 0.1.') from None
-
-
-def _plain(error: Exception) -> str:
-    """Excel's own words, if the error is Excel's."""
-    details = getattr(error, "excepinfo", None)
-    return f"Excel says: {details[2]}" if details and details[2] else f"{type(error).__name__}: {error}"

@@ -9,6 +9,7 @@ from xl_regress.report.sheet import Axis, Chart, Mark, Series
 
 _INSET = 1.0  # points; a chart that touched a neighbouring cell would count as lying over it
 _MARKER_SIZE = 5
+_LINE_POINTS = {Mark.LINE: 1.75, Mark.DASHES: 1.0}
 _TEXT_LIMIT = 255
 
 
@@ -19,6 +20,8 @@ def add(page: Worksheet, chart: Chart, undo: ExitStack) -> Any:
     )
     undo.callback(drawn.delete)
     drawn.chart_type = "xy_scatter"
+    for guessed in reversed(list(drawn.series)):  # Excel may plot the cells around the selection
+        page.native.drop_series(guessed)
     for series in chart.series:
         page.native.add_series(drawn, page.cells(series.x), page.cells(series.y))
         _format_series(page.native, drawn.series[-1], series)
@@ -53,8 +56,7 @@ def _format_series(native: Native, drawn: Any, series: Series) -> None:
         )
         return
     drawn.set(chart_type="xy_scatter_lines_no_markers", line_color=colour)
-    if series.mark is Mark.DASHES:
-        native.dash(drawn)
+    native.style_line(drawn, _LINE_POINTS[series.mark], series.mark is Mark.DASHES)
 
 
 def _format_axis(native: Native, drawn: Any, axis: Axis) -> None:
@@ -63,5 +65,6 @@ def _format_axis(native: Native, drawn: Any, axis: Axis) -> None:
         drawn.minimum_scale = float(axis.low)
     if axis.high is not None:
         drawn.maximum_scale = float(axis.high)
+    drawn.crosses = "minimum"
     native.label_axis(drawn, axis.number)
     native.put(drawn.api, "HasMajorGridlines", False)

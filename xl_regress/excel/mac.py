@@ -2,6 +2,7 @@
 
 import atexit
 import sys
+from typing import Any
 
 import xlwings
 
@@ -16,7 +17,7 @@ def decode(digits: str) -> str:
 def main(digits: str) -> None:
     # On exit xlwings would run any macro named CleanUp, in whichever workbook has one.
     atexit.unregister(sys.modules["xlwings._xlmac"].cleanup)
-    excel = xlwings.apps.active
+    excel: Any = xlwings.apps.active
     reply = buttons.press(decode(digits), lambda name: native.Mac(excel.books[name]))
     if reply.message:
         excel.alert(reply.message, "Regression", mode="info" if reply.done else "critical")

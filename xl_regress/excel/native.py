@@ -21,6 +21,12 @@ def as_rows(values: Any) -> Rows:
     return values if isinstance(values[0], list | tuple) else [values]
 
 
+def in_words(error: Exception) -> str:
+    """Excel's own words, if the error is Excel's."""
+    details = getattr(error, "excepinfo", None)
+    return f"Excel says: {details[2]}" if details and details[2] else f"{type(error).__name__}: {error}"
+
+
 class Native(ABC):
     """An open workbook."""
 
@@ -60,13 +66,16 @@ class Native(ABC):
         """Unlike clearing formats, this keeps conditional ones."""
 
     @abstractmethod
+    def drop_series(self, series: Any) -> None: ...
+
+    @abstractmethod
     def add_series(self, chart: Any, x: Any, y: Any) -> None: ...
 
     @abstractmethod
     def drop_legend_entry(self, chart: Any, place: int) -> None: ...
 
     @abstractmethod
-    def dash(self, series: Any) -> None: ...
+    def style_line(self, series: Any, points: float, dashed: bool) -> None: ...
 
     @abstractmethod
     def label_axis(self, axis: Any, number: str) -> None:
@@ -117,6 +126,9 @@ class Windows(Native):
     def reset_style(self, cells: Any) -> None:
         self.put(cells.api, "Style", "Normal")
 
+    def drop_series(self, series: Any) -> None:
+        series.api.Delete()
+
     def add_series(self, chart: Any, x: Any, y: Any) -> None:
         series = chart.api[1].SeriesCollection().NewSeries()
         self.put(series, "Values", y.api)
@@ -125,8 +137,10 @@ class Windows(Native):
     def drop_legend_entry(self, chart: Any, place: int) -> None:
         chart.legend.api.LegendEntries(place).Delete()
 
-    def dash(self, series: Any) -> None:
-        series.api.Format.Line.DashStyle = 4  # msoLineDash
+    def style_line(self, series: Any, points: float, dashed: bool) -> None:
+        line = series.api.Format.Line
+        line.Weight = points
+        line.DashStyle = 4 if dashed else 1  # msoLineDash, msoLineSolid
 
     def label_axis(self, axis: Any, number: str) -> None:
         axis.api.TickLabelPosition = -4134  # xlTickLabelPositionLow
@@ -200,6 +214,9 @@ class Mac(Native):
     def reset_style(self, cells: Any) -> None:
         cells.api.style_object.set(self.book.api.styles["Normal"])
 
+    def drop_series(self, series: Any) -> None:
+        series.api.delete()
+
     def add_series(self, chart: Any, x: Any, y: Any) -> None:
         plot = chart.api[1]
         plot.make(new=self._k.series, at=plot.end, with_properties={self._k.series_values: y.api})
@@ -208,8 +225,10 @@ class Mac(Native):
     def drop_legend_entry(self, chart: Any, place: int) -> None:
         chart.legend.api.legend_entries[place].delete()
 
-    def dash(self, series: Any) -> None:
-        series.api.border.line_style.set(self._k.dash)
+    def style_line(self, series: Any, points: float, dashed: bool) -> None:
+        line = series.api.chart_format.line_format
+        line.line_weight.set(points)
+        line.dash_style.set(self._k.line_dash_style_dash if dashed else self._k.line_dash_style_solid)
 
     def label_axis(self, axis: Any, number: str) -> None:
         axis.api.tick_label_position.set(self._k.tick_label_position_low)

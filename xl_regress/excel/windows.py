@@ -18,7 +18,7 @@ def serve(class_id: str) -> None:
 
     for name in hidden:
         del modules[name]
-    xlwings.serve(class_id)
+    xlwings.serve(class_id)  # type: ignore[call-arg]  # it is typed as the stub that other systems get
 
 
 if __name__ == "__main__":

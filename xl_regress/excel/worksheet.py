@@ -51,7 +51,7 @@ class Worksheet:
 
     def print_area(self) -> str | None:
         with without_printer():
-            return self.sheet.page_setup.print_area  # type: ignore[no-any-return]
+            return self.sheet.page_setup.print_area
         return None
 
     def set_print_area(self, address: str | None) -> None:

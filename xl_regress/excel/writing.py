@@ -8,7 +8,7 @@ from xl_regress.book.protocol import Edit
 from xl_regress.data.address import Box, cell_box, subtract
 from xl_regress.errors import FileError
 from xl_regress.excel import charts, drawing
-from xl_regress.excel.native import Native
+from xl_regress.excel.native import Native, in_words
 from xl_regress.excel.worksheet import Worksheet
 from xl_regress.report.sheet import CHART_PREFIX
 
@@ -44,9 +44,10 @@ def _refuse_locked(native: Native, pages: Sequence[Worksheet]) -> None:
 def _apply(native: Native, edits: Sequence[Edit], existing: Sequence[Worksheet | None]) -> None:
     undo = ExitStack()
     backups: list[Any] = []
+    dropped: list[Any] = []
+    drawn: list[tuple[int, Any]] = []
     try:
         pages = [page or _new_sheet(native, edit, undo) for edit, page in zip(edits, existing, strict=True)]
-        dropped, drawn = [], []
         for edit, page, old in zip(edits, pages, existing, strict=True):
             if old:
                 shapes = page.drawings()
@@ -57,10 +58,10 @@ def _apply(native: Native, edits: Sequence[Edit], existing: Sequence[Worksheet |
                 drawing.clear(page, boxes)
             drawing.draw(page, edit.sheet)
             drawn += enumerate((charts.add(page, chart, undo) for chart in edit.sheet.charts), 1)
-    except BaseException:
+    except Exception as error:
         _roll_back(undo)
         _delete(backups)
-        raise
+        raise FileError(f"The report could not be written, so nothing was changed. {in_words(error)}") from error
     _delete([*dropped, *backups])  # nothing can bring these back, so they go last
     for place, chart in drawn:
         chart.name = f"{CHART_PREFIX}{place}"

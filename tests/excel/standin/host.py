@@ -10,7 +10,7 @@ from pyopenvba.apps.excel import ExcelApplication, _plain
 from pyopenvba.apps.excel import _model as model
 from pyopenvba.formula._calc import registry, values
 from pyopenvba.interpreter._preprocess import strip_directives
-from pyopenvba.interpreter._values import EMPTY, MISSING, NOTHING, VBAArray, VBAErrorValue, VBAInt
+from pyopenvba.interpreter._values import EMPTY, MISSING, NOTHING, VBAArray, VBAErrorValue, VBAInt, error
 
 from tests.excel.standin.dispatch import ERRORS
 from tests.excel.standin.forms import Form
@@ -24,13 +24,24 @@ Public Function XLPyDLLActivateAuto(result, ByVal command As String, ByVal mode 
     If result Is Nothing Then XLPyDLLActivateAuto = -1
 End Function
 """
-_MACRO_OPTIONS = (
-    "Macro Description HasMenu MenuText HasShortcutKey ShortcutKey Category StatusBar HelpContextID HelpFile "
-    "ArgumentDescriptions"
-).split()
+_MACRO_OPTIONS = [
+    "Macro",
+    "Description",
+    "HasMenu",
+    "MenuText",
+    "HasShortcutKey",
+    "ShortcutKey",
+    "Category",
+    "StatusBar",
+    "HelpContextID",
+    "HelpFile",
+    "ArgumentDescriptions",
+]
 
 
 def _macro_options(application, *given):
+    if application.vba_get("ThisWorkbook").vba_get("IsAddin"):  # as the strictest Excel does
+        raise error(1004, "Cannot edit a macro on a hidden workbook.")
     options = dict(zip(_MACRO_OPTIONS, map(_plain, given), strict=True))
     application.standin.wizard[options["Macro"]] = options
 
@@ -125,7 +136,7 @@ class Excel:
         cells.vba_set("Formula", VBAArray([(1, len(rows)), (1, len(rows[0]))], items=items))
 
     def values(self, address):
-        return _shown(self.range(address).vba_get("Value2"))
+        return shown(self.range(address).vba_get("Value2"))
 
     def calculate(self, formula, at="Z1"):
         """What a formula shows: a value, or rows if it spills. An error is Error("#N/A")."""
@@ -135,7 +146,7 @@ class Excel:
     def result(self, at):
         cell = self.range(at)
         cell.vba_get("Value2")
-        return _shown((cell.vba_get("SpillingToRange") if cell.vba_get("HasSpill") else cell).vba_get("Value2"))
+        return shown((cell.vba_get("SpillingToRange") if cell.vba_get("HasSpill") else cell).vba_get("Value2"))
 
     def press(self, label, *visits):
         """Click a ribbon button, and return the messages that it shows. `visits` work the dialog."""
@@ -161,10 +172,10 @@ class Error(str):
         return f"Error({str(self)!r})"
 
 
-def _shown(value):
+def shown(value):
     value = _plain(value)
     if isinstance(value, list):
-        return list(map(_shown, value))
+        return list(map(shown, value))
     return Error(_CODES[value.number]) if isinstance(value, VBAErrorValue) else value
 
 

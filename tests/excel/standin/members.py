@@ -35,15 +35,25 @@ class Listing(VBACollection):
         return list(self.items)
 
 
+class Series(Part):
+    def __init__(self, siblings, **properties):
+        super().__init__("Series", **properties)
+        self.siblings = siblings
+
+    @method
+    def Delete(self):
+        self.siblings.remove(self)
+
+
 class SeriesCollection(Listing):
     @method
     def NewSeries(self):
-        line = Part("LineFormat", Visible=False, DashStyle=1, ForeColor=Part("ColorFormat", RGB=0))
+        line = Part("LineFormat", Visible=False, Weight=2.25, DashStyle=1, ForeColor=Part("ColorFormat", RGB=0))
         markers = dict.fromkeys(("MarkerStyle", "MarkerSize", "MarkerForegroundColor", "MarkerBackgroundColor"))
         look = Part("ChartFormat", Line=line)
         self.items.append(
-            Part(
-                "Series",
+            Series(
+                self.items,
                 Name=f"Series{len(self.items) + 1}",
                 Values=None,
                 XValues=None,
@@ -101,6 +111,7 @@ class Chart(Part):
             MinimumScale=None,
             MaximumScale=None,
             HasMajorGridlines=True,
+            Crosses=-4105,
             TickLabelPosition=4,
             TickLabels=Part("TickLabels", NumberFormat="General"),
         )
@@ -147,7 +158,8 @@ class ChartObjects(VBACollection):
     @method
     def Add(self, Left, Top, Width, Height):
         shape = Shapes(self.sheet)._made(kind="chart", geometry="", stem="Chart", box=(Left, Top, Width, Height))
-        charts_of(self.sheet)[shape.shape_id] = Chart()
+        chart = charts_of(self.sheet)[shape.shape_id] = Chart()
+        chart.SeriesCollection().NewSeries()  # as when Excel guesses at the data
         return ChartObject(self.sheet, shape)
 
 
@@ -214,4 +226,5 @@ _add_setting(model.Application, "Hwnd", 0)
 _add_setting(model.Application, "Cursor", -4143)
 _add_setting(model.Application, "CopyObjectsWithCells", True)
 _add_setting(model.Workbook, "Date1904", False)
+_add_setting(model.Workbook, "IsAddin", True)
 model.Range._vba_members["copy"] = MemberSpec("Copy", "method", _copy_with_merges, parameters=("Destination",))

@@ -6,7 +6,15 @@ from tests.excel.standin.members import ChartObjects, charts_of, page_setup
 from xl_regress.data.address import Box
 from xl_regress.report.sheet import Axis, Chart, Mark, Series
 
-_LOOK = ("Formula", "Value2", "NumberFormat", "HorizontalAlignment", "WrapText", "MergeCells", "HasArray", "RowHeight")
+_LOOK = (
+    "Formula",
+    "Value2",
+    "NumberFormat",
+    "HorizontalAlignment",
+    "WrapText",
+    "MergeCells",
+    "HasArray",
+)
 _SETTINGS = ("Calculation", "ScreenUpdating", "EnableEvents", "DisplayAlerts", "CopyObjectsWithCells", "Cursor")
 
 
@@ -66,7 +74,8 @@ def state(excel):
         for cell in sheet.vba_get("UsedRange").vba_iterate():
             if cell.vba_get("Formula") or cell.vba_get("MergeCells"):
                 look = [_plain(cell.vba_get(name)) for name in _LOOK]
-                cells[cell.vba_get("Address")] = [*look, cell.vba_get("Font").vba_get("Bold")]
+                height = int(cell.vba_get("RowHeight"))  # a thick border adds a fraction of a point
+                cells[cell.vba_get("Address")] = [*look, height, cell.vba_get("Font").vba_get("Bold")]
         names = {name.vba_get("Name"): name.vba_get("RefersTo") for name in sheet.vba_get("Names").vba_iterate()}
         shapes = [(shape.name, shape.shape_id) for shape in sheet.shapes_]
         found[f"[{sheet.name}]"] = (cells, names, shapes, dict(page_setup(sheet).properties))

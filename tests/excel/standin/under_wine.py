@@ -98,6 +98,9 @@ class RemoteExcel(Excel):
     def fit(self, entries):
         return self.press("Regression…", lambda form: form.enter(**entries).click("FitButton"))
 
+    def select(self, address):
+        self.application.vba_get("Goto", [self.range(address)])
+
     def chart_titles(self):
         return [chart.title for chart in drawn_charts(self.book.active_sheet)]
 

@@ -1,0 +1,144 @@
+"""The wheel on Windows Python under Wine, with xlwings' real DLL and COM server. `bash .ci/wine` prepares it."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from tests.conftest import require
+from tests.excel.hostile import MARK, hostile_workbook
+from tests.excel.standin.host import Error
+from tests.excel.wheat import ADJUSTED, AT_150, INTERCEPT, ROWS, SLOPE
+
+if sys.platform != "linux":
+    pytest.skip("these run under Wine, on Linux", allow_module_level=True)
+
+from tests.excel import wine
+
+# Excel's type library tells pywin32 where a named argument goes. The stand-in has none, so for it they go in order.
+NAMED_IN_ORDER = """
+from types import MethodType
+from win32com.client.dynamic import CDispatch
+
+def in_order(self, name, make=CDispatch._make_method_):
+    method = make(self, name)
+    return MethodType(lambda _, *arguments, **named: method(*arguments, *named.values()), self)
+
+CDispatch._make_method_ = in_order
+"""
+
+
+def near(value):
+    return pytest.approx(value, rel=1e-6)
+
+
+@pytest.fixture(scope="module")
+def windows(tmp_path_factory):
+    require(wine.is_prepared(), "Wine is not prepared; run `bash .ci/wine`")
+    with wine.computer(tmp_path_factory.mktemp("wine")) as computer:
+        (computer.packages / "sitecustomize.py").write_text(NAMED_IN_ORDER)
+        yield computer
+
+
+@pytest.fixture(scope="module")
+def installed(windows):
+    status, output = windows.xl_regress("addin", "install")
+    assert status == 0, output
+    [addin] = wine.HOME.glob("prefix/drive_c/users/*/AppData/Roaming/Microsoft/Excel/XLSTART/xl-regress.xlam")
+    return addin
+
+
+@pytest.fixture(scope="module")
+def workbook(windows):
+    return hostile_workbook(windows.folder / "Données de l'essai")
+
+
+@pytest.fixture(scope="module")
+def excel(windows, installed, workbook):
+    """Every test of it meets the hostile workbook, with its folder as the working folder."""
+    with windows.excel(Path(shutil.copy(installed, windows.folder)), workbook) as call:
+        yield call
+
+
+def test_a_value(excel):
+    assert excel("calculate", "=R2ADJ(B:B,A:A)") == near(ADJUSTED)
+
+
+def test_a_spill(excel):
+    block = excel("calculate", "=MULTIREG(B1:B9,A1:A9)")
+    assert [row[:2] for row in block[16:18]] == [["Intercept", near(INTERCEPT)], ["nitrogen", near(SLOPE)]]
+    assert excel("calculate", '=PREDICT_SAFE(150,B1:B9,A1:A9,,,"prediction")')[0][:3] == near(AT_150)
+
+
+def test_several_areas_and_constants(excel):
+    excel("fill", "D1", [[a, "skipped", a * a % 7, 1 + 2 * a - 3 * (a * a % 7)] for a in map(float, range(9))])
+    assert excel("calculate", "=REG_SLOPE(G1:G9,(D1:D9,F1:F9))") == [[near(2), near(-3)]]
+    assert excel("calculate", "=REG_SLOPE({1,3,5,7},{0,1,2,3})") == near(2)
+
+
+@pytest.mark.parametrize(("formula", "code"), [("=1/0", "#DIV/0!"), ("=SEQUENCE(2)", "#SPILL!")])
+def test_an_error_in(excel, formula, code):
+    excel("fill", "J2", [[row[1]] for row in ROWS[1:]])
+    excel("calculate", formula, "J4")
+    assert excel("calculate", "=REG_SLOPE(J2:J9,A2:A9)") == Error(code)
+    assert "J4" in excel("calculate", "=INDEX(REG_EXPLAIN(J2:J9,A2:A9),1,1)")
+
+
+def test_an_error_out(excel):
+    assert excel("calculate", "=PREDICT_SAFE({150;900},B:B,A:A)") == [[near(AT_150[0])], [Error("#N/A")]]
+
+
+def test_recalculation_after_an_edit(excel):
+    excel("fill", "L2", [[row[1]] for row in ROWS[1:]])
+    assert excel("calculate", "=REG_SLOPE(L2:L9,A2:A9)") == near(SLOPE)
+    excel("fill", "L9", [[ROWS[-1][1] + 24]])  # x is 70 above its mean there, and its sum of squares is 16,800
+    assert excel("result", "Z1") == near(SLOPE + 24 * 70 / 16_800)
+
+
+def test_the_ribbon_fits_and_refits_over_com(excel):
+    assert excel("fit", {"YBox": "yield", "XList": ["nitrogen"], "TableBox": "A1:B9"}) == []
+    assert excel("values", "Regression!A18:B18") == [["nitrogen", near(SLOPE)]]
+    assert "Normal Probability Plot" in excel("chart_titles")
+    excel("select", "Sheet!A1:B9")
+    assert excel("fit", {"YBox": "yield", "XList": ["nitrogen"], "NameBox": "Short", "SummaryTick": True}) == []
+    excel("fill", "Sheet!B2", [[2 * row[1]] for row in ROWS[1:]])
+    assert excel("press", "Refit")[0].startswith("Short: refitted on 8 rows")
+    assert excel("values", "Short!B18") == near(2 * SLOPE)
+    assert excel("press", "Check set-up")[0].startswith("No fault found.")
+
+
+def test_nothing_in_or_beside_the_workbook_was_run(windows, excel, workbook):
+    assert excel("calculate", "=REG_INTERCEPT({1,3,5,7},{0,1,2,3})", "Sheet!Z1") == near(1)
+    assert not (workbook.parent / MARK).exists()
+    bait = hostile_workbook(windows.folder / "control").parent
+    windows.run(windows.python, "-c", "import numpy", folder=bait)
+    assert (bait / MARK).exists(), "an ordinary Python, started there, should have taken the bait"
+
+
+def test_fit_on_the_command_line(windows):
+    book = openpyxl.Workbook()
+    for row in ROWS:
+        book.active.append(row)
+    source, output = windows.folder / "blé 1.xlsx", windows.folder / "blé 2.xlsx"
+    book.save(source)
+    status, printed = windows.xl_regress("fit", source, "--y", "yield", "--x", "nitrogen", "--json", "-o", output)
+    assert status == 0, printed
+    assert json.JSONDecoder().raw_decode(printed[printed.index("{") :])[0]["adj_r_squared"] == near(ADJUSTED)
+    assert openpyxl.load_workbook(output)["Regression"]["B18"].value == near(SLOPE)
+
+
+def test_doctor_and_uninstall(windows, installed):
+    key = r"HKCU\Software\Microsoft\Office\16.0\Excel\Security"
+    windows.run("reg", "add", key, "/v", "RequireAddinSig", "/t", "REG_DWORD", "/d", "1", "/f")
+    try:
+        status, output = windows.xl_regress("addin", "doctor")
+    finally:
+        windows.run("reg", "delete", key, "/f")
+    assert (status, output.count("Cure:"), "Trusted Publisher" in output) == (1, 1, True)
+    status, output = windows.xl_regress("addin", "doctor")
+    assert (status, wine.windows_path(windows.venv / "Scripts/pythonw.exe") in output) == (0, True)
+    assert windows.xl_regress("addin", "uninstall")[0] == 0
+    assert list(installed.parent.iterdir()) == []

@@ -1,0 +1,88 @@
+"""Makes self-check.xlsx: every cell function beside its expected value, and one PASS or FAIL.
+
+Run `python workbooks/make_self_check.py`. Expected values come from exact arithmetic, or from R.
+"""
+
+import math
+from fractions import Fraction
+from pathlib import Path
+
+from xlsxwriter import Workbook
+
+NITROGEN = (40, 60, 80, 100, 120, 140, 160, 180)
+YIELD = (24, 27, 30, 33, 35, 37, 39, 39)
+LOWER_AT_150 = 34.430293  # the 95% prediction interval's lower end, from R's predict.lm
+DATA = "Data!B1:B9,Data!A1:A9"
+FIRST_ROW = 6
+
+
+def checks() -> list[tuple[str, str, float | bool]]:
+    """What is checked, its formula and the right answer."""
+    count = len(YIELD)
+    middle, mean = Fraction(sum(NITROGEN), count), Fraction(sum(YIELD), count)
+    offsets = [x - middle for x in NITROGEN]
+    # The rates are evenly spaced, so the line and the bend can be fitted one at a time.
+    bends = [d * d - sum(d * d for d in offsets) / count for d in offsets]
+    slope, bend = (
+        sum(term * y for term, y in zip(terms, YIELD, strict=True)) / sum(term * term for term in terms)
+        for terms in (offsets, bends)
+    )
+    unexplained = sum((y - mean - slope * d) ** 2 for y, d in zip(YIELD, offsets, strict=True))
+    share = unexplained / sum((y - mean) ** 2 for y in YIELD)
+    with_error = "Data!D1:D9,Data!A1:A9"
+    return [
+        ("Slope", f"REG_SLOPE({DATA})", float(slope)),
+        ("Intercept", f"REG_INTERCEPT({DATA})", float(mean - slope * middle)),
+        ("R squared", f"REG_RSQ({DATA})", float(1 - share)),
+        ("Adjusted R squared", f"REG_RSQADJ({DATA})", float(1 - share * (count - 1) / (count - 2))),
+        ("Residual standard error", f"REG_STEYX({DATA})", math.sqrt(unexplained / (count - 2))),
+        ("The summary block's slope", f"INDEX(MULTIREG({DATA}),18,2)", float(slope)),
+        ("Prediction", f"PREDICT_SAFE(150,{DATA})", float(mean + slope * (150 - middle))),
+        ("Its lower limit", f'INDEX(PREDICT_SAFE(150,{DATA},TRUE,"linear","prediction"),1,2)', LOWER_AT_150),
+        ("No prediction outside the data", f"ISNA(PREDICT_SAFE(900,{DATA}))", True),
+        ("Optimum rate", f"INDEX(REG_OPTIMUM({DATA},0.1),1,1)", float(middle + (Fraction(1, 10) - slope) / (2 * bend))),
+        ("Whole columns", "REG_SLOPE(Data!B:B,Data!A:A)", float(slope)),
+        ("An error in the data comes back", f"ERROR.TYPE(REG_SLOPE({with_error}))=2", True),
+        ("The explanation names its cell", f'ISNUMBER(FIND("D5",INDEX(REG_EXPLAIN({with_error}),1,1)))', True),
+    ]
+
+
+def make(path: Path) -> None:
+    """No result is stored in the file: each is worked out when it opens."""
+    with Workbook(path) as book:
+        sheet, data = book.add_worksheet("Self-check"), book.add_worksheet("Data")
+        data.write_row("A1", ["nitrogen", "yield", None, "yield with a deliberate error"])
+        for column, values in zip("ABD", (NITROGEN, YIELD, YIELD), strict=True):
+            data.write_column(f"{column}2", values)
+        data.write_formula("D5", "=1/0", None, "#DIV/0!")
+
+        listed = checks()
+        last = FIRST_ROW + len(listed) - 1
+        agreed, large = f"E{FIRST_ROW}:E{last}", book.add_format({"bold": True, "font_size": 16})
+        sheet.write("A1", "xl-regress self-check", large)
+        verdict = f'=IF(COUNTIF({agreed},TRUE)=ROWS({agreed}),"PASS","FAIL")'
+        sheet.write_formula("B1", verdict, large, "Not checked yet")
+        sheet.write("A2", "Open this in Excel for Windows, with the add-in installed, and click Enable Editing.")
+        sheet.write("A3", "If it says FAIL, click Check set-up on the Regression tab. Ctrl+Alt+F9 checks again.")
+        for column, headings, align in (("A", "Check Formula", "left"), ("C", "Result Expected Agrees", "right")):
+            heading = book.add_format({"bold": True, "bottom": 1, "align": align})
+            sheet.write_row(f"{column}{FIRST_ROW - 1}", headings.split(), heading)
+        for row, (what, formula, expected) in enumerate(listed, FIRST_ROW):
+            sheet.write_row(f"A{row}", [what, formula, None, expected])
+            # As an array formula it means the same in every version of Excel.
+            sheet.write_array_formula(f"C{row}:C{row}", f"={formula}", None, "?")
+            test = f"C{row}=D{row}" if expected is True else f"ABS(C{row}/D{row}-1)<0.0000001"
+            sheet.write_formula(f"E{row}", f"=IFERROR({test},FALSE)", None, "?")
+        # Excel might take the name R2ADJ for a cell address, and refuse to open a file that uses it.
+        adjusted = next(expected for _, formula, expected in listed if "RSQADJ" in formula)
+        sheet.write_row(f"A{last + 2}", ["To try R2ADJ, type = and this in column C", f"R2ADJ({DATA})", None, adjusted])
+
+        for word, colour in (("PASS", "#C6EFCE"), ("FAIL", "#FFC7CE")):
+            fill = book.add_format({"bg_color": colour})
+            sheet.conditional_format("B1", {"type": "cell", "criteria": "==", "value": f'"{word}"', "format": fill})
+        for columns, width in (("A:A", 40), ("B:B", 78), ("C:E", 14)):
+            sheet.set_column(columns, width)
+
+
+if __name__ == "__main__":
+    make(Path(__file__).with_name("self-check.xlsx"))
