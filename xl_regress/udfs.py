@@ -11,12 +11,13 @@ from xl_regress.errors import RegressError
 
 __all__ = ["FUNCTIONS", "ErrorText"]
 
-KnownY = Annotated[Any, {"doc": "The values to explain: one column or row, with or without its header.", "cells": True}]
-KnownX = Annotated[
-    Any, {"doc": "The predictors: a column each, as long as known_y. Text is categories.", "cells": True}
-]
-NewX = Annotated[Any, {"doc": "The points to predict at: a row each, with the columns of known_x.", "cells": True}]
-Weights = Annotated[Any, {"doc": "A weight for each row, as long as known_y.", "cells": True}]
+# Where xlwings converts a range itself, it must keep its shape, and not turn errors into blanks.
+_CELLS = {"cells": True, "ndim": 2, "err_to_str": True}
+
+KnownY = Annotated[Any, {"doc": "The values to explain: one column or row, with or without its header.", **_CELLS}]
+KnownX = Annotated[Any, {"doc": "The predictors: a column each, as long as known_y. Text is categories.", **_CELLS}]
+NewX = Annotated[Any, {"doc": "The points to predict at: a row each, with the columns of known_x.", **_CELLS}]
+Weights = Annotated[Any, {"doc": "A weight for each row, as long as known_y.", **_CELLS}]
 Const = Annotated[Any, {"doc": "FALSE forces the fit through zero. TRUE if omitted."}]
 Kind = Annotated[
     Any, {"doc": '"linear" (if omitted), "quadratic", "cubic", "poly N", "quantile Q" or a curve\'s name.'}
@@ -42,10 +43,10 @@ def _cell_function(function: _Function) -> _Function:
         except RegressError as error:
             return ErrorText(error.code)
 
-    _functions.append(call)
     # Whatever runs xlwings functions has imported xlwings. Plain Python is spared its start-up time.
     if xlwings := sys.modules.get("xlwings"):
-        xlwings.func(call)
+        call = xlwings.func(call)
+    _functions.append(call)
     return call  # type: ignore[return-value]
 
 

@@ -35,7 +35,8 @@ import sys, pandas as pd, statsmodels.api as sm
 rows = {}
 for name, part in pd.read_excel(sys.argv[1], engine="calamine").groupby("g"):
     fit = sm.OLS(part.y, sm.add_constant(part[["x1", "x2"]])).fit()
-    rows[name] = [fit.nobs, fit.rsquared, fit.rsquared_adj, *fit.params, *fit.bse, *fit.pvalues, *fit.conf_int().values.flat]
+    rows[name] = [fit.nobs, fit.rsquared, fit.rsquared_adj, *fit.params, *fit.bse, *fit.pvalues]
+    rows[name] += list(fit.conf_int().values.flat)
 pd.DataFrame(rows).T.to_excel("peer.xlsx", engine="xlsxwriter")
 """
 R_LOOP = """
@@ -188,9 +189,8 @@ def largest():
     own, tenth = seconds(ours("largest.xlsx", *options), ours("d.xlsx", *options), runs=3)
     show("report, 1,048,575 x 10", own, "100,000 rows", tenth, 1 / 12)
     peak = int(process(sys.executable, "-c", PEAK, COMMAND, "fit", "largest.xlsx", *options)().stdout) / 1e9
-    print(
-        f"  {own / tenth:.1f} times as long; peak memory {peak:.2f} GB (target 1.5: {'met' if peak < 1.5 else 'MISSED'})"
-    )
+    verdict = "met" if peak < 1.5 else "MISSED"
+    print(f"  {own / tenth:.1f} times as long; peak memory {peak:.2f} GB (target 1.5: {verdict})")
 
 
 def others():

@@ -111,7 +111,7 @@ def test_a_spreadsheet_moves_renames_and_saves(soffice, tmp_path):
         book.copy_worksheet(book["Data"])["B2"] = 99
     ok("refit", path)
     convert(soffice, [path], tmp_path)  # makes the profile
-    module = '<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1" script:language="StarBasic">'
+    module = '<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1">'
     (tmp_path / "profile/user/basic/Standard/Module1.xba").write_text(f"{module}{EDIT_IN_LIBREOFFICE}</script:module>")
     macro = f'macro:///Standard.Module1.Edit("{path.as_uri()}")'
     subprocess.run(

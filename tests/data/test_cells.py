@@ -161,6 +161,10 @@ def test_a_last_row_that_adds_up_is_a_totals_row(tmp_path):
     assert fit_json(write_book(tmp_path / "d.xlsx", [*BASE, [15, 21]]))["n"] == 6
 
 
+def test_a_totals_label_in_a_used_column(tmp_path):
+    assert everywhere(tmp_path, [*BASE, ["Total", 20], ["Average", 4]])[0] == pytest.approx([0.6] * 4)
+
+
 def labelled(*more):
     return [["plot", *BASE[0]], *([f"p{row[0]}", *row] for row in BASE[1:]), *more]
 

@@ -47,9 +47,16 @@ def test_any_header(book, headers, typed):
 
 @pytest.mark.parametrize(
     ("y", "x"),
-    [("B2:B6", "A2:A6"), ("B1:B6", "A1:A6"), ("b:b", "$A:$A"), ("B1:B6", "A2:A6"), ("crop", "A2:A6"), ("B2:B99", "A2:A99"),
-     ("Data!B1:B6", "'Data'!A1:A6")],
-)  # fmt: skip
+    [
+        ("B2:B6", "A2:A6"),
+        ("B1:B6", "A1:A6"),
+        ("b:b", "$A:$A"),
+        ("B1:B6", "A2:A6"),
+        ("crop", "A2:A6"),
+        ("B2:B99", "A2:A99"),
+        ("Data!B1:B6", "'Data'!A1:A6"),
+    ],
+)
 def test_ranges(book, y, x):
     assert coefs(fit_json(book(), "--y", y, "--x", x)) == LINE
 
@@ -109,8 +116,18 @@ def test_a_term_is_never_run_as_code(book, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "more", [["--model", "wiggly"], ["--confidence", "120"], ["--predict", "rain=3"], ["--range", "top"], ["--price-ratio", "2"],
-             ["--name", "a/b"], ["--in-place", "-o", "o.xlsx"], ["--model", "poly 0"], ["--x", "dose^0"]],
-)  # fmt: skip
+    "more",
+    [
+        ["--model", "wiggly"],
+        ["--confidence", "120"],
+        ["--predict", "rain=3"],
+        ["--range", "top"],
+        ["--price-ratio", "2"],
+        ["--name", "a/b"],
+        ["--in-place", "-o", "o.xlsx"],
+        ["--model", "poly 0"],
+        ["--x", "dose^0"],
+    ],
+)
 def test_wrong_usage_is_status_2(book, more):
     assert run("fit", book(), *MODEL, *more).status == 2

@@ -3,6 +3,7 @@
 import datetime as dt
 import struct
 
+import openpyxl
 import pytest
 
 from tests.support import (
@@ -11,6 +12,7 @@ from tests.support import (
     audit,
     coefs,
     convert,
+    editing,
     fit_json,
     ok,
     parts,
@@ -84,9 +86,19 @@ def test_other_spreadsheets(soffice, tmp_path, kind):
     (path,) = convert(soffice, [write_book(tmp_path / "d.xlsx", [["Notes"]], Trial=rows)], tmp_path / "in", kind)
     assert coefs(fit_json(path, *MODEL, "-o", tmp_path / "o.xlsx")) == pytest.approx([4 - 0.6 * 45294, 0.6])
     assert values(tmp_path / "o.xlsx", "Trial")["A2"].value == dt.datetime(2024, 1, 1)
+    assert "Data" not in openpyxl.load_workbook(tmp_path / "o.xlsx").sheetnames
     assert audit(tmp_path / "o.xlsx") == set()
     assert "refitted on 5 rows" in ok("refit", tmp_path / "o.xlsx")
     assert "without --in-place" in refused("fit", path, *MODEL, "--in-place")
+
+
+@pytest.mark.parametrize("kind", ["ods", "xls"])
+def test_an_error_in_another_spreadsheet_stops_the_fit(soffice, tmp_path, kind):
+    with editing(write_book(tmp_path / "d.xlsx")) as book:
+        book["Data"]["B3"] = "=1/0"
+    assert "Data!B3 holds the error #DIV/0!" in refused(
+        "fit", *convert(soffice, [tmp_path / "d.xlsx"], tmp_path, kind), *MODEL
+    )
 
 
 def record(kind, body=b""):
@@ -106,7 +118,8 @@ def test_a_binary_workbook(tmp_path):
             kind, body = (6, wide(cell)) if isinstance(cell, str) else (5, struct.pack("<d", cell))
             cells += record(kind, struct.pack("<II", column, 0) + body)
     relations = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
-    link = '<Relationship Id="rId1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{}" Target="{}"/>'
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = f'<Relationship Id="rId1" Type="{kinds}/{{}}" Target="{{}}"/>'
     sheets = record(143) + record(156, struct.pack("<II", 0, 1) + wide("rId1") + wide("Data")) + record(144)
     contents = {
         "_rels/.rels": relations.format(link.format("officeDocument", "xl/workbook.bin")),

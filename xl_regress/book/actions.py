@@ -38,7 +38,10 @@ def sheet_name(wanted: str, taken: Sequence[str], ending: str = "") -> str:
     """The first name like `wanted` that Excel allows and that is free."""
     stem, used = _NOT_IN_A_NAME.sub("_", wanted), set(map(key, taken))
     tails = (f"{f' {number}' * (number > 1)}{ending}" for number in range(1, len(used) + 2))
-    names = (stem[: _MOST_LETTERS - len(tail)].rstrip(" '") + tail for tail in tails)
+    units = stem.encode("utf-16-le", "replace")  # Excel counts an emoji as two
+    names = (
+        units[: 2 * (_MOST_LETTERS - len(tail))].decode("utf-16-le", "ignore").rstrip(" '") + tail for tail in tails
+    )
     return next(name for name in names if key(name) not in used)
 
 

@@ -27,7 +27,7 @@ def option(value: Any, name: str, default: Any = None) -> Any:
     """One value, however it is wrapped. A blank gives the default, and an error cell is passed on."""
     while isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | Grid):
         raise UsageError(f"{name} must be one value, not a range.")
     if isinstance(value, int) and value < -2e9:
         value = as_grid(value, name).value(1, 1)
@@ -73,8 +73,9 @@ def fitted(
     robust: Any = None,
 ) -> Findings:
     grids = [areas(known_y, "known_y"), areas(known_x, "known_x")]
-    weighted = not (weights is None or (isinstance(weights, str) and not weights))
-    grids += [areas(weights, "weights")] if weighted else []
+    given = areas(weights, "weights")
+    weighted = given[0].numbers.size > 1 or given[0].value(given[0].top, given[0].left) is not None
+    grids += [given] * weighted
     spec = Spec(
         y="known_y",
         x=("known_x",),

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from xl_regress.cli.bar import progress_bar
 from xl_regress.cli.jobs import Done, Job, run
 from xl_regress.errors import FileError
 
@@ -28,7 +29,9 @@ def expand(patterns: Sequence[str]) -> list[Path]:
 def run_all(jobs: Sequence[Job]) -> Iterator[Done]:
     """The results, in the jobs' order."""
     if len(jobs) == 1:
-        yield run(jobs[0])
+        with progress_bar(jobs[0].path):
+            done = run(jobs[0])
+        yield done
         return
     from concurrent.futures import ProcessPoolExecutor
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
+MAX_SHEET_CELLS = 100_000_000  # in a used area; the most that the file reader takes
 
 _CELL = r"\$?([A-Z]{1,3})\$?([0-9]{1,7})"
 _BOX = re.compile(rf"{_CELL}(?::{_CELL})?|\$?([A-Z]{{1,3}}):\$?([A-Z]{{1,3}})|\$?([0-9]{{1,7}}):\$?([0-9]{{1,7}})")

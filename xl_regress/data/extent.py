@@ -92,13 +92,13 @@ def _label(strips: list[Strip], index: int, columns: range) -> str:
 
     Text that stands right of the first used column may be a remark or a rating, so y must bear it out.
     """
-    y = strips[0]
-    for column in columns:
-        if is_word(cell := y.grid.value(y.first + index, column)):
-            above, before = Strip(y.grid, column, y.first, index, ""), y.numbers[:index]
+    y, used = strips[0], [strip.column for strip in strips if strip.grid is strips[0].grid]
+    for strip in [*(Strip(y.grid, column, y.first, y.count, "") for column in columns), *strips]:
+        if is_word(cell := strip.value(index)):
+            above, before = strip.cut(0, index), y.numbers[:index]
             if cell in above.others[above.wordy]:
                 return ""
-            if column <= min(strip.column for strip in strips):
+            if strip.grid is not y.grid or strip.column <= min(used) or strip.column in used:
                 return key(cell)
             before = before[~np.isnan(before)]
             figures = [before.sum(), before.mean()] if len(before) else []

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xl_regress import progress
 from xl_regress.data.address import Box, Reference, cell_box
 
 # Excel's xlCVError numbers. Over COM an error cell is COM_ERROR_BASE plus its number.
@@ -97,6 +98,7 @@ class Grid:
         grid = Grid(np.empty((width, height)), {}, **where)
         remaining, step = iter(rows), max(1, _CHUNK_CELLS // max(width, 1))
         for start in range(0, height if width else 0, step):
+            progress.reached("Reading", start, height)
             flat: list[Any] = []
             for row in islice(remaining, step):
                 flat += row

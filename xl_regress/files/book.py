@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xl_regress.book.actions import sheet_name
 from xl_regress.book.protocol import Edit, Shape
-from xl_regress.data.address import Box
+from xl_regress.data.address import Box, Reference
 from xl_regress.data.grid import Grid
 from xl_regress.errors import FileError
 from xl_regress.files import disk, survey
@@ -50,7 +50,10 @@ class ValuesBook:
         from xl_regress.files.graft import graft
 
         self._workbook = blank_workbook(any(grid.date1904 for grid in self._grids.values()))
-        graft(self._workbook, [Edit(data_sheet(name, grid)) for name, grid in self._grids.items()], {}, None)
+        # Only the sheets that the report reads: the others may have been hidden, and are not ours to pass on.
+        read = {r.sheet for e in edits for formula in e.sheet.names.values() if (r := Reference.parse(formula))}
+        wanted = [name for name in self._grids if not edits or name in read | {e.sheet.name for e in edits}]
+        graft(self._workbook, [Edit(data_sheet(name, self._grids[name])) for name in wanted], {}, None)
         old = {e.sheet.name: _old_sheet(self._workbook, e.sheet.name) for e in edits if e.sheet.name in self._grids}
         graft(self._workbook, edits, old, select)
 

@@ -1,5 +1,6 @@
 """A sheet's cells as XML, in bulk. openpyxl would round numbers to 16 digits and drop formulas' values."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from xl_regress import progress
 from xl_regress.data.address import letters
 from xl_regress.data.grid import CellError
 from xl_regress.files.markup import escaped, with_attribute
@@ -40,7 +42,7 @@ def _stored(value: Value) -> tuple[str, str]:
         return ' t="e"', escaped(value.code)
     if isinstance(value, bool):
         return ' t="b"', str(int(value))
-    return "", str(value)
+    return ("", str(value)) if value is None or math.isfinite(value) else (' t="e"', "#NUM!")
 
 
 def _ending(content: Value | Formula, tables: Tables, address: str = "") -> bytes:
@@ -69,7 +71,7 @@ def _numerals(numbers: Any) -> list[bytes]:
 
 def _column(cells: Any, style: str, tables: Tables) -> tuple[bytes, list[bytes], bytes]:
     """What comes after every cell's row number, each cell's own part, and what closes every cell."""
-    if isinstance(cells, np.ndarray):
+    if isinstance(cells, np.ndarray) and np.isfinite(cells).all():
         return f'"{style}><v>'.encode(), _numerals(cells), b"</v></c>"
     texts = {text: _ending(text, tables) for text in {cell for cell in cells if type(cell) is str}}
     return f'"{style}'.encode(), [texts[cell] if type(cell) is str else _ending(cell, tables) for cell in cells], b""
@@ -139,6 +141,7 @@ def rows_xml(sheet: Sheet, tables: Tables, kept: Mapping[int, Row]) -> Iterator[
             continue
         step = max(1, _CHUNK_CELLS // sum(len(block.columns) for block in crossing))
         for start in range(top, end, step):
+            progress.reached(f"Writing {sheet.name}", start, edges[-1])
             stop = min(start + step, end)
             within = numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]
             yield _band(crossing, start, stop, tables, {number: odd[number] for number in within})

@@ -10,11 +10,12 @@ from itertools import islice, zip_longest
 import charset_normalizer
 import numpy as np
 
-from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box
+from xl_regress import progress
+from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, MAX_SHEET_CELLS, Box
 from xl_regress.data.grid import ERROR_NUMBERS, CellError, Grid, day_number
 from xl_regress.data.text import COMMA, POINT, Bare, Reading, read_together, readings, split_bare
 from xl_regress.errors import FileError
-from xl_regress.files.survey import MAX_SHEET_CELLS, too_large
+from xl_regress.files.survey import too_large
 
 SHEET = "Data"
 _SEPARATORS = "\t;,|"
@@ -104,6 +105,7 @@ def _columns(rows: Iterator[list[str]]) -> tuple[list[_Column], int]:
         for column, cells in zip(columns, zip_longest(*chunk, fillvalue=""), strict=False):
             column.add(height, cells)
         height = bottom
+        progress.reached("Reading", height)
     return columns, height
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import python_calamine as calamine
 
+from xl_regress.data.address import MAX_SHEET_CELLS
 from xl_regress.data.grid import Grid
 from xl_regress.errors import FileError
 from xl_regress.files.package import DAMAGED
-from xl_regress.files.survey import MAX_SHEET_CELLS
 
 ENCRYPTED = "The file is protected by a password. Remove that in Excel (File, Info, Protect Workbook) and save it."
 

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from xl_regress.data.address import MAX_ROWS, Box, cell_box, column_number
+from xl_regress.data.address import MAX_ROWS, MAX_SHEET_CELLS, Box, cell_box, column_number
 from xl_regress.errors import FileError
 from xl_regress.files.package import Package
 
-MAX_SHEET_CELLS = 100_000_000
 _SPARSE_FROM = 20_000_000  # the reader takes 32 bytes for each cell of the rectangle, used or not
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="([^"]*)"')

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from xl_regress import progress
 from xl_regress.data.dataset import read_dataset
 from xl_regress.data.locate import Located
 from xl_regress.errors import UsageError
@@ -15,6 +16,7 @@ Result = Findings | Groups | Comparison
 
 def analyse(located: Sequence[Located], specs: Sequence[Spec]) -> Result:
     """Several specs are compared."""
+    progress.reached("Fitting")
     datasets = [read_dataset(columns, spec) for columns, spec in zip(located, specs, strict=True)]
     if len(specs) == 1:
         return (fit_groups if specs[0].by else find)(datasets[0], specs[0])

@@ -186,7 +186,7 @@ def _collinearity(model: Model) -> Check:
 
 def why_no_residual_checks(model: Model) -> str | None:
     if model.family is Family.QUANTILE:
-        return "this check is for least squares, not quantile models"
+        return "these checks are for least squares, not quantile models"
     if model.summary.df_residual < _FEWEST_SPARE_ROWS:
         return "there are too few rows"
     return None if model.summary.ss_residual else EXACT_FIT.reason

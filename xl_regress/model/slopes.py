@@ -97,4 +97,4 @@ def overlap(model: Model) -> Overlap | None:
         )
         slopes.append(Alone(term.name, alone, term.coef, bool(moves)))
     names = [model.data.y_name, *(columns[index].name for index in plain)]
-    return Overlap(names, np.clip(gram / spread / spread[:, None], -1, 1), slopes)
+    return Overlap(names, np.round(gram / spread / spread[:, None], 14), slopes)

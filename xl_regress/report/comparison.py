@@ -39,7 +39,8 @@ def comparison_table(result: Comparison) -> Table:
             ),
         )
 
-    rows = [
+    rows: list[list[Entry]] = [
+        ["Kind", *(str(entry.spec.kind) for entry in result.entries)],
         *map(coefficient, dict.fromkeys(term.name for model in result.models.values() for term in model.terms)),
         row("Observations", lambda found: found.model.summary.n),
         row("Adjusted R Square", lambda found: found.model.summary.adj_r_squared),

@@ -35,7 +35,7 @@ def percent(fraction: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "p < 0.0001" if p < 0.0001 else f"p = {figure(p, 2)}"
+    return "p < 0.0001" if p < 0.0001 else "p > 0.9" if p > 0.9 else f"p = {figure(p, 2)}"
 
 
 def counted(count: int, noun: str) -> str:

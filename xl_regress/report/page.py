@@ -27,14 +27,6 @@ def text_width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def number_style(entry: Entry) -> Style:
-    return Style(
-        wrap=True,
-        align="right",
-        number=number_format(entry) if isinstance(entry, float) and math.isfinite(entry) else None,
-    )
-
-
 class Page:
     def __init__(self, sheet: Sheet, widths: Sequence[float]) -> None:
         self.sheet, self.widths, self.row = sheet, widths, 1
@@ -79,20 +71,23 @@ class Page:
         if not table.rows:
             return
         self.heading(table.title)
-        wordy = [all(isinstance(row[at], str | None) for row in table.rows) for at in range(len(table.header))]
-        wordy[0] = True
-        aligns = ["left" if words else "right" for words in wordy]
-        self.line(
-            [Cell(name, _HEADER._replace(align=a)) for name, a in zip(table.header, aligns, strict=True)], wordy[-1]
-        )
+        lefts = table.wordy
+
+        def cell(entry: Entry, at: int, style: Style) -> Cell:
+            """Words stand a little apart from the numbers before them. Excel can format only a short text."""
+            apart = at and lefts[at] and not lefts[at - 1] and len(str(entry)) < 200
+            number = number_format(entry) if isinstance(entry, float) and math.isfinite(entry) else None
+            return Cell(
+                cell_value(entry),
+                style._replace(align="left" if lefts[at] else "right", number='"  "@' if apart else number),
+            )
+
+        self.line([cell(name, at, _HEADER) for at, name in enumerate(table.header)], lefts[-1])
         for row in table.rows:
-            styles = [
-                _VERDICTS.get(entry, TEXT)
-                if align == "left" and isinstance(entry, str)
-                else number_style(entry)._replace(align=align)
-                for entry, align in zip(row, aligns, strict=True)
-            ]
-            self.line([Cell(cell_value(entry), style) for entry, style in zip(row, styles, strict=True)], wordy[-1])
+            self.line(
+                [cell(entry, at, _VERDICTS.get(str(entry), TEXT) if at else TEXT) for at, entry in enumerate(row)],
+                lefts[-1],
+            )
         if table.note:
             self.text(table.note, NOTE)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from xl_regress.data.address import Box
+from xl_regress.model.checks import why_no_residual_checks
 from xl_regress.model.findings import Findings
 from xl_regress.model.slopes import overlap
 from xl_regress.report import tables
@@ -40,7 +41,8 @@ def reading_sheet(name: str, findings: Findings, toolpak: Sheet, typed: Mapping[
     page, workings = Page(sheet, _WIDTHS), Workings(sheet, _WORKINGS_COLUMN)
     page.title(model_line(data, model.spec))
     echo_watch(sheet, page.gap(), 1, toolpak)
-    page.text(headline(findings), TEXT._replace(bold=True, colour=RED if findings.warnings else GREEN))
+    colour = RED if findings.warnings else None if why_no_residual_checks(model) else GREEN
+    page.text(headline(findings), TEXT._replace(bold=True, colour=colour))
 
     top, last = page.gap(20) + 1, len(_WIDTHS)
     boxes = [Box(top, 1, top + 18, last)]

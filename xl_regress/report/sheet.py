@@ -11,6 +11,7 @@ from xl_regress.data.grid import CellError
 
 STALE = "Data changed since this fit"
 MOST_LETTERS = 32_767  # in a cell
+MOST_TITLE = 255  # letters in any text of a chart
 NAME_PREFIX = "xlreg_"
 CHART_PREFIX = "xl-regress chart "
 

@@ -27,6 +27,11 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Entry]]
     note: str = ""
 
+    @property
+    def wordy(self) -> list[bool]:
+        """Which columns hold labels or words, and so read from the left."""
+        return [not at or all(isinstance(row[at], str | None) for row in self.rows) for at in range(len(self.header))]
+
 
 def limit_labels(confidence: float) -> list[str]:
     return [f"Lower {percent(confidence)}", f"Upper {percent(confidence)}"]
@@ -38,8 +43,9 @@ def coefficients(model: Model) -> Table:
 
 
 def checks(findings: Findings) -> Table:
+    note = "As many things are tested, a warning needs a p under about 0.01, and a fault large enough to matter."
     rows = [[TITLES[c.fault], c.verdict.value, explained(findings.model, c)] for c in findings.checks]
-    return Table("Checks", ["Check", "Verdict", "Evidence, and what to do"], rows)
+    return Table("Checks", ["Check", "Verdict", "Evidence, and what to do"], rows, note)
 
 
 def vifs(model: Model) -> Table:

@@ -28,11 +28,11 @@ def _text(entry: Entry) -> str:
 def _table(table: tables.Table) -> str:
     rows = [list(table.header), *([_text(entry) for entry in row] for row in table.rows[:_MOST_ROWS])]
     widths = [max(map(text_width, column)) for column in zip(*rows, strict=True)]
-    wordy = [not at or all(isinstance(row[at], str | None) for row in table.rows) for at in range(len(widths))]
+    lefts = table.wordy
     lines = [
         "  ".join(
             cell + gap if left else gap + cell
-            for cell, width, left in zip(row, widths, wordy, strict=True)
+            for cell, width, left in zip(row, widths, lefts, strict=True)
             for gap in [" " * (width - text_width(cell))]
         ).rstrip()
         for row in rows

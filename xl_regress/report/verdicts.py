@@ -2,7 +2,7 @@
 
 import math
 
-from xl_regress.model.checks import MOST_INFLATION, Check, Fault, Verdict
+from xl_regress.model.checks import MOST_INFLATION, Check, Fault, Verdict, why_no_residual_checks
 from xl_regress.model.findings import Findings
 from xl_regress.model.fitted import Model
 from xl_regress.report.numbers import figure, joined, p_value, sentence
@@ -87,8 +87,7 @@ def explained(model: Model, check: Check) -> str:
 def headline(findings: Findings) -> str:
     if warnings := [TITLES[check.fault].lower() for check in findings.warnings]:
         return f"Use with care. The checks warn of: {joined(warnings, 7)}."
-    made = sum(check.verdict is not Verdict.UNCHECKED for check in findings.checks)
-    if made < 3:
-        return f"The assumptions were not checked: {findings.checks[0].subject}."
+    if why := why_no_residual_checks(findings.model):
+        return f"The assumptions were not checked: {why}."
     few = " With so few rows, only a glaring one would show." * (findings.model.summary.df_residual < 15)
     return f"The checks found no problem.{few}"
