@@ -47,6 +47,7 @@ def report(title="First", rows=3):
     sheet.blocks.append(Block(10, 1, [x, x / 4, [title] * rows], [Style(top="thin")] * 2 + [Style(italic=True)]))
     sheet.names = {"xlreg_y": "'Sheet1'!$A$2:$A$4", f"xlreg_{title}": '"text"'}
     sheet.print_area, sheet.alert = Box(1, 1, 9 + rows, 10), box("A4")
+    sheet.page_break = 10
     return sheet
 
 
@@ -122,6 +123,7 @@ def test_a_new_sheet_is_drawn_as_described(excel, book):
         "B3.HasArray": True,
         "B11.Borders(xlEdgeTop).LineStyle": 1,
         "C11.Font.Italic": True,
+        "A10.EntireRow.PageBreak": -4135,
     }
     found = {key: excel.app.evaluate('Range("{}").{}'.format(*key.split(".", 1))) for key in expected}
     assert found == expected

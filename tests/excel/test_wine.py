@@ -63,6 +63,26 @@ def excel(windows, installed, workbook):
         yield call
 
 
+AS_XLWINGS_CALLS = """
+import xlwings
+from xlwings.conversion import read, write
+from xl_regress.udfs import REG_SLOPE
+
+def call(*ranges):
+    about = REG_SLOPE.__xlfunc__
+    arguments = [read(None, cells, argument["options"]) for cells, argument in zip(ranges, about["args"])]
+    return write(REG_SLOPE(*arguments), None, about["ret"]["options"])
+
+print(call(((2.0, 4.0, 6.0),), ((1.0, 2.0, 3.0),)), call(((2.0, -2146826265, 6.0),), ((1.0, 2.0, 3.0),)))
+"""
+
+
+def test_they_are_xlwings_functions_that_see_errors(windows):
+    """Through xlwings' own conversion, which xlwings Lite uses too."""
+    (windows.folder / "as_xlwings.py").write_text(AS_XLWINGS_CALLS)
+    assert windows.run(windows.python, windows.folder / "as_xlwings.py") == (0, "[[2.0]] [['#REF!']]\n")
+
+
 def test_a_value(excel):
     assert excel("calculate", "=R2ADJ(B:B,A:A)") == near(ADJUSTED)
 

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from xl_regress.book.protocol import Edit, Shape
-from xl_regress.data.address import Box, cell_box
-from xl_regress.data.design import MAX_DESIGN_CELLS
+from xl_regress.data.address import MAX_SHEET_CELLS, Box, cell_box
 from xl_regress.data.grid import Grid
 from xl_regress.errors import DataError
 from xl_regress.excel import writing
@@ -44,7 +43,7 @@ class LiveBook:
 
     def _read(self, page: Worksheet, name: str) -> Grid:
         used = page.used()
-        if used.height * used.width > MAX_DESIGN_CELLS:
+        if used.height * used.width > MAX_SHEET_CELLS:
             raise DataError(
                 f'The sheet "{name}" is in use as far as {cell_box(used.bottom, used.right)}, which is too many cells '
                 "to read. Delete the empty rows and columns beyond your data, and save the workbook."

@@ -5,12 +5,11 @@ from typing import Any
 
 from xl_regress.excel.native import Native
 from xl_regress.excel.worksheet import Worksheet
-from xl_regress.report.sheet import Axis, Chart, Mark, Series
+from xl_regress.report.sheet import MOST_TITLE, Axis, Chart, Mark, Series
 
 _INSET = 1.0  # points; a chart that touched a neighbouring cell would count as lying over it
 _MARKER_SIZE = 5
 _LINE_POINTS = {Mark.LINE: 1.75, Mark.DASHES: 1.0}
-_TEXT_LIMIT = 255
 
 
 def add(page: Worksheet, chart: Chart, undo: ExitStack) -> Any:
@@ -40,7 +39,7 @@ def add(page: Worksheet, chart: Chart, undo: ExitStack) -> Any:
 
 def _text(text: str) -> str:
     """A title or name that starts with "=" would be taken for a formula."""
-    return (f" {text}" if text.startswith("=") else text)[:_TEXT_LIMIT]
+    return (f" {text}" if text.startswith("=") else text)[:MOST_TITLE]
 
 
 def _format_series(native: Native, drawn: Any, series: Series) -> None:

@@ -27,6 +27,8 @@ def set_up(page: Worksheet, sheet: Sheet) -> None:
         setup = page.sheet.page_setup
         if sheet.landscape:
             page.native.set_landscape(setup)
+        if sheet.page_break:
+            page.native.break_page(page.cells(cell_box(sheet.page_break, 1)))
         if sheet.print_area:
             for member, value in (("Zoom", False), ("FitToPagesWide", 1), ("FitToPagesTall", False)):
                 page.native.put(setup.api, member, value)

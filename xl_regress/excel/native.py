@@ -84,6 +84,10 @@ class Native(ABC):
     @abstractmethod
     def set_landscape(self, page: Any) -> None: ...
 
+    @abstractmethod
+    def break_page(self, cell: Any) -> None:
+        """Above a cell of the first column."""
+
 
 class Windows(Native):
     # Excel reads formulas and formats in the caller's locale. VBA always calls as US English, and so do we.
@@ -148,6 +152,9 @@ class Windows(Native):
 
     def set_landscape(self, page: Any) -> None:
         page.api.Orientation = 2  # xlLandscape
+
+    def break_page(self, cell: Any) -> None:
+        self.put(cell.api.EntireRow, "PageBreak", -4135)  # xlPageBreakManual
 
 
 # Excel's AppleScript terms for the VBA properties that `get` and `put` are given.
@@ -236,3 +243,6 @@ class Mac(Native):
 
     def set_landscape(self, page: Any) -> None:
         page.api.page_orientation.set(self._k.landscape)
+
+    def break_page(self, cell: Any) -> None:
+        cell.api.entire_row.page_break.set(self._k.page_break_manual)

@@ -222,6 +222,13 @@ add_member(
     "property",
     lambda cells: FormatConditions(rules_of(cells.sheet).setdefault(cells.vba_get("Address"), [])),
 )
+add_member(
+    model.Range,
+    "PageBreak",
+    "property",
+    lambda rows: vars(rows.sheet).get("drawn_breaks", {}).get(rows.vba_get("Address"), -4142),
+    lambda rows, kind: vars(rows.sheet).setdefault("drawn_breaks", {}).update({rows.vba_get("Address"): kind}),
+)
 _add_setting(model.Application, "Hwnd", 0)
 _add_setting(model.Application, "Cursor", -4143)
 _add_setting(model.Application, "CopyObjectsWithCells", True)
