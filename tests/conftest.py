@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+REFERENCE = Path(os.environ.get("XL_REGRESS_REFERENCE") or ROOT.parent / "shared" / "reference")
 
 
 def require(present, reason):
@@ -15,9 +16,8 @@ def require(present, reason):
 
 @pytest.fixture(scope="session")
 def reference():
-    folder = Path(os.environ.get("XL_REGRESS_REFERENCE") or ROOT.parent / "shared" / "reference")
-    require(folder.is_dir(), "the reference data is absent; set XL_REGRESS_REFERENCE")
-    return folder
+    require(REFERENCE.is_dir(), "the reference data is absent; set XL_REGRESS_REFERENCE")
+    return REFERENCE
 
 
 @pytest.fixture(scope="session")
