@@ -44,7 +44,7 @@ def test_one_bad_file_does_not_stop_the_rest(tmp_path):
     slopes = {path.name: values(path, "Regression")["B18"].value for path in folder.glob("*_regression*")}
     assert slopes == pytest.approx({"a_regression.xlsx": 0.6, "c_regression.xlsx": 0.6, "a_regression_2.xlsx": 2})
     assert command("refit", folder / "*_regression*.xlsx").stdout.count("refitted") == 3
-    listed = json.loads(command("fit", folder / "?.xlsx", *MODEL, "--json").stdout)
+    listed = json.loads(command("fit", folder / "*.xlsx", *MODEL, "--json").stdout)
     assert [result.get("n", "error" in result) for result in listed] == [5, True, 5]
 
 

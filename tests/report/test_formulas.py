@@ -1,13 +1,14 @@
 """The report's native formulas, recalculated by LibreOffice."""
 
 import datetime as dt
+import re
 
 import openpyxl
 import pandas as pd
 import pytest
 
 import xl_regress
-from tests.support import R, beside, convert, editing, ok, table, values, write_book
+from tests.support import R, beside, convert, editing, ok, parts, table, values, write_book
 from xl_regress.report.sheet import STALE
 from xl_regress.report.watch import FRESH
 from xl_regress.udfs import PREDICT_SAFE
@@ -66,7 +67,7 @@ def test_the_block_agrees_with_predict_safe_on_canola(reference, soffice, tmp_pa
     assert found[0] == pytest.approx(expected[0])
     assert [row[:3] for row in found[1:]] == [row[:3] for row in expected[1:]] == [["#N/A"] * 3] * 2
     assert expected[1][3].startswith(found[1][3])
-    assert "leverage 0.184, against at most 0.081" in expected[1][3]
+    assert "above the data's largest, 0.081" in expected[1][3]
     assert "outside the data's range" in found[2][3]
 
 
@@ -82,6 +83,8 @@ def test_every_stored_value_is_what_its_formula_gives(soffice, tmp_path):
             (s.title, c.coordinate) for s in openpyxl.load_workbook(path) for r in s for c in r if c.data_type == "f"
         ]
         assert len(cells) > 10
+        arrays = re.findall(rb'<f t="array"[^>]*>([^<]*)', b"".join(parts(path).values()))
+        assert 0 < max(map(len, arrays)) < 255  # the most that a macro may enter
         for sheet, at in cells:
             assert stored[sheet][at].value is not None
             assert stored[sheet][at].value == pytest.approx(computed[sheet][at].value, abs=1e-9), (path, sheet, at)

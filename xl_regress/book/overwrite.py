@@ -15,8 +15,8 @@ def typed_inputs(book: Book, old: Record | None, labels: Sequence[str]) -> dict[
     """What stands in the old prediction block's input cells."""
     if not old or not old.inputs:
         return {}
-    grid = book.grid(old.sheet)
-    return {label: grid.value(box.top, box.left) for label in labels if (box := old.inputs.get(token(label)))}
+    cells = {label: box for label in labels if (box := old.inputs.get(token(label)))}
+    return dict(zip(cells, book.values(old.sheet, list(cells.values())), strict=True))
 
 
 def _about(one: Box, other: Box) -> bool:

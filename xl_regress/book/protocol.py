@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from xl_regress.data.address import Box
 from xl_regress.data.grid import Grid
@@ -39,6 +39,9 @@ class Book(Protocol):
 
     def grid(self, sheet: str) -> Grid:
         """The sheet's used cells; an empty grid for a chart sheet."""
+
+    def values(self, sheet: str, cells: Sequence[Box]) -> list[Any]:
+        """A few single cells' values, as `Grid.value` gives them, without the cost of the whole grid."""
 
     def names(self, sheet: str) -> dict[str, str]:
         """The names local to the sheet that start with NAME_PREFIX, and their formulas with no "="."""

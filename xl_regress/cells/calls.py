@@ -103,7 +103,7 @@ def predictions(model: Model, new_x: Any, interval: Any) -> Any:
     rows = found.rows(lambda undefined: ErrorText(undefined.code))
     if not limits:
         rows = [row[:1] for row in rows]
-    elif any(len(refusal.reason) > MOST_LETTERS for refusal in found.refusals.values()):
+    elif any(len(refusal.reason) > MOST_LETTERS for refusal in set(found.refusals.values())):
         rows = list(map(cells, rows))
     if headed:
         header = [f"Predicted {model.data.y.name}", *tables.limit_labels(model.spec.confidence), "Status"]

@@ -9,15 +9,21 @@ from pathlib import Path
 from xl_regress.cli.bar import progress_bar
 from xl_regress.cli.jobs import Done, Job, run
 from xl_regress.errors import FileError
+from xl_regress.files.outputs import source_stem
 
 
-def expand(patterns: Sequence[str]) -> list[Path]:
-    """Windows shells leave wildcards to the program. Excel's lock files are passed over."""
+def expand(patterns: Sequence[str], with_outputs: bool = True) -> list[Path]:
+    """Windows shells leave wildcards to the program. Excel's lock files are passed over.
+
+    So are, unless `with_outputs`, the reports that an earlier run wrote beside the files.
+    """
     paths: dict[Path, Path] = {}
     for pattern in patterns:
         found = [pattern]
         if set(pattern) & set("*?") and not os.path.exists(pattern):
             found = sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]"), recursive=True)) or found
+            stems = {Path(name).with_suffix("") for name in found}
+            found = [name for name in found if with_outputs or source_stem(Path(name)) not in stems]
         for path in map(Path, found):
             if not path.name.startswith("~$"):
                 paths.setdefault(path.resolve(), path)
@@ -33,7 +39,7 @@ def run_all(jobs: Sequence[Job]) -> Iterator[Done]:
             done = run(jobs[0])
         yield done
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     from tqdm import tqdm
 
@@ -43,5 +49,7 @@ def run_all(jobs: Sequence[Job]) -> Iterator[Done]:
             for done in tqdm(results, total=len(jobs), unit="file", leave=False, disable=None):
                 with tqdm.external_write_mode(sys.stderr):
                     yield done
+        except BrokenExecutor:
+            raise FileError("The work was stopped, perhaps for lack of memory. Try fewer files at once.") from None
         finally:
             pool.shutdown(cancel_futures=True)

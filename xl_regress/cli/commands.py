@@ -83,7 +83,7 @@ def _report(jobs: list[Job]) -> int:
 
 
 def fit(options: Namespace) -> int:
-    specs, paths = _specs(options), expand(options.files)
+    specs, paths = _specs(options), expand(options.files, with_outputs=options.in_place)
     shared = options.in_place, options.force, options.name, options.json, len(paths) > 1
     return _report([Job(path, specs, out, *shared) for path, out in zip(paths, _outputs(options, paths), strict=True)])
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from xl_regress.book.actions import sheet_name
 from xl_regress.book.protocol import Edit, Shape
@@ -35,6 +36,9 @@ class ValuesBook:
 
     def grid(self, sheet: str) -> Grid:
         return self._grids[sheet]
+
+    def values(self, sheet: str, cells: Sequence[Box]) -> list[Any]:
+        return [self._grids[sheet].value(cell.top, cell.left) for cell in cells]
 
     def names(self, sheet: str) -> dict[str, str]:
         return {}
@@ -95,6 +99,11 @@ class FileBook:
                 grid = self._reader.grid(sheet, sheet=sheet, date1904=workbook.date1904)
             self._grids[sheet] = replace(grid, uncalculated=formulas.result, totals=lambda: totals)
         return self._grids[sheet]
+
+    def values(self, sheet: str, cells: Sequence[Box]) -> list[Any]:
+        survey.check_size(self._workbook.package, self._workbook.sheets[sheet].part, sheet)
+        grid = self._reader.grid(sheet, max((cell.top for cell in cells), default=0))
+        return [grid.value(cell.top, cell.left) for cell in cells]
 
     def names(self, sheet: str) -> dict[str, str]:
         return self._workbook.names(sheet)

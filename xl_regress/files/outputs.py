@@ -1,5 +1,6 @@
 """Where a report is written."""
 
+import re
 from collections.abc import Collection
 from itertools import count
 from pathlib import Path
@@ -12,6 +13,12 @@ def beside(source: Path, folder: Path | None = None, taken: Collection[Path] = (
     suffix = ".xlsm" if source.suffix.lower() == ".xlsm" else ".xlsx"
     names = (f"{source.stem}_regression{f'_{number}' * (number > 1)}{suffix}" for number in count(1))
     return next(p for name in names if not (p := (folder or source.parent) / name).exists() and p not in taken)
+
+
+def source_stem(output: Path) -> Path | None:
+    """For a path that `beside` could have chosen, its source's path with no suffix."""
+    match = re.fullmatch(r"(.+)_regression(?:_\d+)?", output.stem)
+    return output.with_name(match[1]) if match else None
 
 
 def check_output(path: Path, suffix: str, source: Path | None, force: bool) -> None:

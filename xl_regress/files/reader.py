@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import python_calamine as calamine
 
-from xl_regress.data.address import MAX_SHEET_CELLS
+from xl_regress.data.address import MAX_ROWS, MAX_SHEET_CELLS
 from xl_regress.data.grid import Grid
 from xl_regress.errors import FileError
 from xl_regress.files.package import DAMAGED
@@ -40,7 +40,7 @@ class Reader:
             self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         self.worksheets = [s.name for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
 
-    def grid(self, name: str, **where: Any) -> Grid:
+    def grid(self, name: str, bottom: int = MAX_ROWS, **where: Any) -> Grid:
         if name not in self.worksheets:
             return Grid(np.empty((0, 0)), {}, **where)
         with _plain_errors():
@@ -49,5 +49,7 @@ class Reader:
                 return Grid(np.empty((0, 0)), {}, **where)
             top, left = sheet.start
             # The rows start at the sheet's first, but the columns at the first that is used.
-            rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), top, None)
-            return Grid.from_rows(rows, sheet.height, sheet.width, top=top + 1, left=left + 1, **where)
+            rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), top, bottom)
+            return Grid.from_rows(
+                rows, max(min(sheet.height, bottom - top), 0), sheet.width, top=top + 1, left=left + 1, **where
+            )

@@ -8,11 +8,13 @@ from openpyxl.styles.cell_style import CellStyle
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.xml.functions import tostring
 
+from xl_regress.errors import FileError
 from xl_regress.files.markup import Markup, escaped
 from xl_regress.report.sheet import PLAIN, Style
 
 _ORDER = ("numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs")
 _FONT_ORDER = ("b", "i", "sz", "color", "name")
+_MOST_FORMATS = 65_490
 _FIRST_CUSTOM_FORMAT = 164
 
 
@@ -98,6 +100,8 @@ def add_styles(styles: Markup, wanted: Iterable[Style]) -> dict[Style, int]:
             )
         )
     positions = _positions(styles, "cellXfs", formats.values())
+    if max(positions.values(), default=0) >= _MOST_FORMATS:
+        raise FileError("The workbook has as many cell formats as Excel allows. Copy the data to a new workbook.")
     return {PLAIN: 0} | {style: positions[element] for style, element in formats.items()}
 
 

@@ -51,9 +51,9 @@ class Support:
         refusals = dict.fromkeys(
             np.flatnonzero(self.basis.breaks_repeats(columns.high)).tolist(), Refusal(UNSEEN_COMBINATION)
         )
-        for index in np.flatnonzero(leverage > self.most_leverage * (1 + LEVERAGE_SLACK)).tolist():
-            figures = f"leverage {leverage[index]:.3g}, against at most {self.most_leverage:.3g} in the data"
-            refusals[index] = Refusal(f"{UNSEEN_COMBINATION} ({figures})")
+        beyond = np.flatnonzero(leverage > self.most_leverage * (1 + LEVERAGE_SLACK)).tolist()
+        figures = f"its leverage is above the data's largest, {self.most_leverage:.3g}"
+        refusals |= dict.fromkeys(beyond, Refusal(f"{UNSEEN_COMBINATION} ({figures})"))
         return refusals
 
 
