@@ -42,3 +42,13 @@ def test_pandas_own_types():
     )
     assert xl_regress.fit(frame, "y", "day").terms.coef["day"] == pytest.approx(0.6)
     assert list(xl_regress.fit(frame, "y", "day", by="g").table["day"]) == pytest.approx([0.75, 0])
+
+
+def test_names_and_points_as_pandas_users_give_them():
+    numbered = pd.DataFrame([[*row, 2] for row in BASE[1:]])
+    assert xl_regress.fit(numbered, 1, 0, weights=2).predict(numbered.iloc[1]).value[0] == pytest.approx(3.4)
+    assert xl_regress.fit(FRAME, "crop", "dose", predict="dose=2").to_dict()["predictions"][0]["status"] == "ok"
+    with pytest.raises(xl_regress.RegressError, match="by its name"):
+        xl_regress.fit(FRAME, "crop", "dose", weights=FRAME.dose)
+    grouped = xl_regress.fit(FRAME.assign(g=pd.Categorical([1, 1, 2, 3, 3])), "crop", "g")
+    assert list(grouped.terms.coef) == pytest.approx([3, 2, 1.5])

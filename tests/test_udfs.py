@@ -60,7 +60,7 @@ def test_rows_whole_columns_and_several_areas():
         (lambda: REG_SLOPE(WHEAT, [[COM_ERROR_BASE + 2045], *NITROGEN[1:]]), "#SPILL!"),
         (lambda: REG_SLOPE(WHEAT, [[float("inf")], *NITROGEN[1:]]), "#NUM!"),
         (lambda: REG_SLOPE(None, None), "#N/A"),
-        (lambda: REG_SLOPE([], [[]]), "#N/A"),
+        (lambda: REG_SLOPE([[]], [[]]), "#N/A"),
         (lambda: REG_SLOPE(WHEAT, NITROGEN, "perhaps"), "#VALUE!"),
         (lambda: REG_SLOPE(WHEAT, NITROGEN, COM_ERROR_BASE + 2023), "#REF!"),
         (lambda: R2ADJ(WHEAT[:2], NITROGEN[:2]), "#NUM!"),

@@ -15,7 +15,7 @@ from xl_regress.data.grid import Grid
 from xl_regress.data.points import read_points
 from xl_regress.data.strip import Strip
 from xl_regress.data.text import key, shown
-from xl_regress.errors import DataError
+from xl_regress.errors import DataError, UsageError
 from xl_regress.files import disk
 from xl_regress.files.book import FileBook, ValuesBook, book_from
 from xl_regress.files.outputs import check_output
@@ -107,7 +107,7 @@ class Fit(_Reported):
         """
         model = self._result.model
         if not isinstance(new, pd.DataFrame):
-            new = pd.DataFrame(dict(new), index=None if any(map(np.ndim, new.values())) else [0])
+            new = pd.DataFrame(dict(new), index=None if any(np.ndim(cells) for _, cells in new.items()) else [0])
         grid, at = _grid(new), {key(shown(name)): column for column, name in enumerate(new.columns, 1)}
         if absent := [name for name in model.data.x if key(name) not in at]:
             raise DataError(f'To predict, also give the column "{absent[0]}".')
@@ -133,6 +133,20 @@ class GroupFits(_Reported):
         )
 
 
+def _name(column: Any) -> str:
+    if np.ndim(column):
+        raise UsageError("Give a column by its name, not its values.")
+    return shown(column)
+
+
+def _terms(data: Any, x: Any) -> tuple[str, ...]:
+    """A pandas Categorical of numbers is categories too."""
+    types = data.dtypes.items() if isinstance(data, pd.DataFrame) else ()
+    categorical = {key(shown(name)) for name, kind in types if isinstance(kind, pd.CategoricalDtype)}
+    names = map(_name, x if np.ndim(x) else [x])
+    return tuple(f"category({name})" if key(name) in categorical else name for name in names)
+
+
 def fit(
     data: pd.DataFrame | str | os.PathLike[str],
     y: str,
@@ -154,19 +168,20 @@ def fit(
 
     Raises RegressError, with a plain message, when the data or an option is at fault.
     """
+    settings = [f"{name}={value}" for name, value in predict.items()] if isinstance(predict, Mapping) else predict
     spec = Spec(
-        y=shown(y),
-        x=(x,) if isinstance(x, str) else tuple(map(shown, x)),
+        y=_name(y),
+        x=_terms(data, x),
         sheet=sheet,
         range=range,
         kind=Kind.parse(model),
         intercept=not no_intercept,
         confidence=confidence_level(confidence),
-        weights=weights,
+        weights=_name(weights) or None,
         robust=robust,
         price_ratio=None if price_ratio is None else read_ratio(price_ratio),
-        by=by,
-        predict=tuple(f"{n}={v}" for n, v in predict.items()) if isinstance(predict, Mapping) else tuple(predict),
+        by=_name(by) or None,
+        predict=(settings,) if isinstance(settings, str) else tuple(settings),
         summary_only=summary_only,
     )
     if isinstance(data, str | os.PathLike):
@@ -180,4 +195,4 @@ def fit(
         def book() -> FileBook | ValuesBook:
             return ValuesBook({_SHEET: grid})
 
-    return (GroupFits if by else Fit)(analyse_book(book(), [spec]), spec, book)
+    return (GroupFits if spec.by else Fit)(analyse_book(book(), [spec]), spec, book)

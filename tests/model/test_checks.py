@@ -39,6 +39,13 @@ def test_large_data_is_not_flagged_for_what_is_too_small_to_matter():
     assert warned(x + 0.1 * x**2 + noise + 0.04 * np.roll(noise, 1), x) == set()
 
 
+def test_an_s_bend_and_a_spread_that_grows_both_ways():
+    rng = np.random.default_rng(2)
+    x, noise = rng.uniform(-3, 3, (100, 2)), rng.normal(size=100)
+    assert "curvature" in warned(x[:, 0] ** 3 / 2 + 20 * x[:, 1] + noise, x)
+    assert "unequal-spread" in warned(x[:, 1] + noise * x[:, 0], x)
+
+
 def test_rows_sorted_by_y_are_not_called_dependent():
     rng = np.random.default_rng(1)
     x = rng.normal(size=200)

@@ -96,3 +96,20 @@ def test_a_point_that_breaks_a_relation_in_the_data_is_refused():
     fit = xl_regress.fit(pd.DataFrame({"y": Y, "a": A, "b": [2 * a for a in A]}), "y", ["a", "b"])
     kept, broken = fit.predict({"a": [2.5, 2.5], "b": [5, 6]}).status
     assert (kept, broken[:18]) == ("ok", "unseen combination")
+
+
+def test_a_computed_column_saved_to_15_digits_is_an_exact_fit():
+    frame = pd.DataFrame({"x": range(100), "y": [float(f"{100 + x / 3:.15g}") for x in range(100)]})
+    assert xl_regress.fit(frame, "y", "x").summary.residual_se == 0
+
+
+def test_robust_errors_are_not_made_of_rounding():
+    fit = xl_regress.fit(
+        pd.DataFrame({"y": [1, 1, 1, 2, 2, 2, 3, 5, 9], "g": list("pppqqqrrr")}), "y", "g", robust=True
+    )
+    assert fit.terms.p.isna().tolist() == [True, True, False]
+
+
+def test_a_small_group_gets_no_interval_for_its_quantile():
+    frame = pd.DataFrame({"y": [n * 37 % 101 for n in range(203)], "g": ["p"] * 200 + ["q"] * 3})
+    assert "a group in g has under 10 rows" in repr(xl_regress.fit(frame, "y", "g", model="quantile 0.1"))

@@ -35,13 +35,15 @@ case <- function(formula, options, weighted = FALSE, robust = FALSE, level = 0.9
   if (checks) {
     numeric <- Filter(function(name) is.numeric(d[[name]]), attr(terms(m), "term.labels"))
     squares <- sapply(numeric, function(name) {
-      anova(m, update(m, as.formula(paste0(". ~ . + I(", name, "^2)"))))$`Pr(>F)`[2]
+      bends <- sprintf(". ~ . + I((%s - mean(%s))^%d)", name, name, 2:3)
+      sapply(bends, function(bend) anova(m, update(m, as.formula(bend)))$`Pr(>F)`[2])
     })
     dw <- dwtest(m, alternative = "two.sided", exact = FALSE)
     normal <- shapiro.test(resid(m))
     out$checks <- list(
       curvature = unname(c(squares, resettest(m, 2:3, "fitted")$p.value)),
-      spread = unname(c(bptest(m, ~ fitted(m))$p.value, if (length(coef(m)) > 2) bptest(m)$p.value)),
+      spread = unname(c(bptest(m, ~ fitted(m))$p.value, if (length(coef(m)) > 2) bptest(m)$p.value,
+                        bptest(m, ~ I(scale(d[numeric])^2))$p.value)),
       shapiro = unname(c(normal$statistic, normal$p.value)), dw = unname(c(dw$statistic, dw$p.value)),
       outlier = unname(c(max(abs(rstudent(m))), outlierTest(m)$p[1] * rows)),
       vif = if (length(attr(terms(m), "term.labels")) > 1) unname(as.matrix(vif(m))[, 1]),

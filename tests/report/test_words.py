@@ -55,9 +55,33 @@ def test_categories_and_products():
         columns, "y", ["x", "g"]
     )
     text = words(columns, "z", ["x", "g", "x*g"])
-    assert "Where g is base, going from 1 to 8 of x is associated with 7 more z." in text
-    assert "Where g is new, going from 1 to 8 of x is associated with 21 more z." in text
+    assert "Where g is base, going from 3 to 5 of x is associated with 2 more z." in text
+    assert "Where g is new, going from 4 to 6 of x is associated with 6 more z." in text
     assert "Each extra" not in text
+
+
+def test_a_column_that_repeats_another_is_not_said_to_be_held_fixed():
+    b = X % 3
+    text = words({"a": X, "b": b, "total": X + b, "y": 2 * X + b}, "y", ["a", "b", "total"])
+    assert "2 more y, with b held fixed. The data cannot separate this from the part played by total." in text
+
+
+def test_the_intercept_of_a_logged_term_is_at_1():
+    assert "where x is 1 and b is 0." in words({"x": X, "b": X % 3, "y": X + NOISE}, "y", ["log(x)", "b"])
+    assert "no case could have every term at 0" in words({"x": X, "y": X + NOISE}, "y", ["x", "log(x)"])
+
+
+def test_the_step_suits_the_data():
+    assert "Each extra 0.01 units of x is associated with 50% more y" in words(
+        {"x": X / 100, "y": 1.5**X}, "log(y)", "x"
+    )
+    assert "Each extra 1 inch of x" in words({"x (inches)": X, "y": X}, "y", "x (inches)")
+
+
+def test_a_join_point_in_time():
+    days, y = pd.Timestamp("2020-05-01") + pd.to_timedelta(3 * X, "D"), np.minimum(X, 5)
+    assert "2020-05-16" in words({"x": days, "y": y}, "y", "x", model="linear-plateau")
+    assert "2005.4" in words({"x": X + 2000, "y": np.minimum(X, 5.4)}, "y", "x", model="linear-plateau")
 
 
 def test_an_interval_across_zero_says_so():

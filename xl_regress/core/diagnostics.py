@@ -73,23 +73,27 @@ def each_added(coordinates: Floats, residuals: Floats, extra: Floats) -> list[Te
     return [_f_test(gain, added, coordinates, residuals) for gain, added in zip(gains, new, strict=True)]
 
 
+def _explained(columns: Floats, target: Floats) -> tuple[float, int]:
+    """The sum of squares of `target` that lies along the columns, and their rank. None may be far longer than 1."""
+    values, vectors = np.linalg.eigh(columns @ columns.T) if len(columns) > 1 else (columns @ columns[0], np.eye(1))
+    real = values > 1e-10
+    return float(((columns @ target @ vectors)[real] ** 2 / values[real]).sum()), int(real.sum())
+
+
 def all_added(coordinates: Floats, residuals: Floats, extra: Floats) -> Test | None:
     """An F test for adding the extra columns together."""
-    rest = _new_part(coordinates, extra)
-    values, vectors = np.linalg.eigh(rest @ rest.T)
-    real = values > 1e-10
-    gain = ((rest @ residuals @ vectors)[real] ** 2 / values[real]).sum()
-    return _f_test(float(gain), int(real.sum()), coordinates, residuals)
+    return _f_test(*_explained(_new_part(coordinates, extra), residuals), coordinates, residuals)
 
 
-def breusch_pagan(axes: Floats, residuals: Floats) -> Test | None:
-    """Koenker's form, along orthonormal centred `axes`. Size: the variance's own relative deviation."""
-    squares = residuals**2 / (residuals @ residuals / len(residuals)) - 1
-    total, n = float(squares @ squares), len(residuals)
-    if total < 1e-12 * n:
+def breusch_pagan(columns: Floats, residuals: Floats) -> Test | None:
+    """Koenker's form. Size: the relative deviation of the variance that the columns predict."""
+    n = len(residuals)
+    squares = residuals**2 / (residuals @ residuals / n) - 1
+    total = float(squares @ squares)
+    explained, rank = _explained(_new_part(np.full((1, n), n**-0.5), columns), squares)
+    if total < 1e-12 * n or not rank:
         return None
-    explained = float(((axes @ squares) ** 2).sum())
-    return Test(n * explained / total, chi2_p(n * explained / total, len(axes)), (explained / n) ** 0.5)
+    return Test(n * explained / total, chi2_p(n * explained / total, rank), (explained / n) ** 0.5)
 
 
 def durbin_watson(coordinates: Floats, residuals: Floats) -> Test:

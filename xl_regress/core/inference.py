@@ -10,6 +10,7 @@ from xl_regress.core.least_squares import Solution, lengths
 from xl_regress.core.twofold import Floats
 
 FULL_LEVERAGE = 1 - 1e-10
+ROUNDING = 1e-12  # a robust standard error this far below the others belongs to rows that are fitted exactly
 
 
 class Undefined(NamedTuple):
@@ -64,6 +65,7 @@ def term_table(
     if isinstance(spread, Undefined):
         return [Term(name, b, *[spread] * 5) for name, b in zip(names, coef.tolist(), strict=True)]
     se = lengths(root @ spread)
+    se[se < ROUNDING * lengths(root) * np.abs(spread).max()] = 0
     t = coef / np.where(se > 0, se, 1)
     margin = t_critical(confidence, df) * se
     rows = np.array([coef, se, t, t_p(t, df), coef - margin, coef + margin]).T.tolist()

@@ -9,7 +9,7 @@ from xl_regress.core.basis import Basis, careful_basis, centre, easy_basis, weig
 from xl_regress.core.twofold import Floats, Twofold
 
 _EPSILON = 2.0**-52
-_DATA_NOISE = 1e-15  # residuals below this fraction of the data are the rounding of its cells
+_DATA_NOISE = 4e-15  # residuals below this fraction of the data are its rounding to 15 digits
 
 
 @dataclass(frozen=True)

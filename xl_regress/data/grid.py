@@ -223,7 +223,9 @@ def as_grid(values: Any, label: str) -> Grid:
         values = values.tolist()
     if not isinstance(values, list | tuple):
         values = [values]
-    if not values or not isinstance(values[0], list | tuple):
+    if not values or (isinstance(values[0], list | tuple) and not values[0]):
+        values = [None]
+    if not isinstance(values[0], list | tuple):
         return Grid.from_rows([[value] for value in values], len(values), 1, label=label)
     widths = set(map(len, values))
     if len(widths) > 1:

@@ -77,30 +77,37 @@ def _judge(fault: Fault, tests: Sequence[tuple[str, Test | None]], matters: floa
     return Check(fault, found if test.p < _CHANCE else Verdict.FINE, test, name)
 
 
-def _curvature(model: Model, residuals: Floats) -> Check:
-    """Each numeric term's square, and Ramsey's test with the fit's square and cube."""
+def _predictors(model: Model, centre: bool) -> dict[str, Floats]:
+    """Each simple numeric term, scaled to at most 1."""
     fit, columns = model.estimate, model.design.columns
-    simple = [index for index, column in enumerate(columns) if column.is_simple]
     values = (matrix.build(model.design, model.x) if fit.curve else fit.columns).high
-    shifts = model.spec.intercept and not fit.curve  # only a constant term absorbs a shift
+    return {c.name: standardised(values[at], centre) for at, c in enumerate(columns) if c.is_simple}
+
+
+def _curvature(model: Model, residuals: Floats) -> Check:
+    """Each numeric term's square and cube, and Ramsey's test with those of the fit."""
+    shifts = model.spec.intercept and not model.estimate.curve  # only a constant term absorbs a shift
+    tests: list[tuple[str, Test | None]] = []
+    if terms := _predictors(model, shifts):
+        bends = np.array([bend for x in terms.values() for bend in (x * x, x * x * x)])
+        names = [name for name in terms for _ in range(2)]
+        tests += zip(names, diagnostics.each_added(model.coordinates, residuals, model.scaled(bends)), strict=True)
     level = standardised(model.fitted, shifts)
-    squares = np.array([standardised(values[index], shifts) ** 2 for index in simple])
-    tests = diagnostics.each_added(model.coordinates, residuals, model.scaled(squares)) if simple else []
-    powers = np.array([level * level, level * level * level])
-    overall = diagnostics.all_added(model.coordinates, residuals, model.scaled(powers))
-    named = [*zip((columns[i].name for i in simple), tests, strict=True), ("", overall)]
-    return _judge(Fault.CURVATURE, named, 0.01, "the predictors have too few distinct values to show a bend")
+    powers = model.scaled(np.array([level * level, level * level * level]))
+    tests.append(("", diagnostics.all_added(model.coordinates, residuals, powers)))
+    return _judge(Fault.CURVATURE, tests, 0.01, "the predictors have too few distinct values to show a bend")
 
 
 def _spread(model: Model, residuals: Floats) -> Check:
-    """Against the fit, and against all the predictors."""
-    level = standardised(model.fitted)
-    tests = [("", diagnostics.breusch_pagan(level[None] / np.linalg.norm(level), residuals) if level.any() else None)]
+    """Against the fit, against all the predictors, and against their distances from the middle."""
+    along = {"": standardised(model.fitted)[None]}
     if len(model.estimate.coef) > 2 and model.spec.intercept and not model.estimate.curve:
-        axes = model.coordinates[1:]
-        if model.weights is not None:
-            axes = find_basis(model.estimate.columns, None, True).of(model.estimate.columns)[1:]
-        tests.append(("the predictors", diagnostics.breusch_pagan(axes, residuals)))
+        along["the predictors"] = (
+            model.coordinates if model.weights is None else model.coordinates / model.weights**0.5
+        )[1:]
+    if terms := _predictors(model, True):
+        along["the distance from the middle of the data"] = np.array(list(terms.values())) ** 2
+    tests = [(name, diagnostics.breusch_pagan(columns, residuals)) for name, columns in along.items()]
     return _judge(Fault.UNEQUAL_SPREAD, tests, 0.2, "the fit or the size of the misses never varies")
 
 
@@ -115,7 +122,11 @@ def _dependence(model: Model, residuals: Floats) -> Check:
         return bool((steps >= 0).all() or (steps <= 0).all())
 
     if in_order(model.y) and not in_order(model.fitted):
-        return _unchecked(Fault.DEPENDENCE, f"the rows are sorted by {model.data.y.name}, which hides their own order")
+        return _unchecked(
+            Fault.DEPENDENCE,
+            f"{model.data.y.name} moves only one way down the rows. If they were sorted, that hides their own order. "
+            "If it is a running total, the rows do depend on each other: fit its steps instead",
+        )
     return _judge(Fault.DEPENDENCE, [("", diagnostics.durbin_watson(model.coordinates, residuals))], 0.15, "")
 
 

@@ -61,6 +61,11 @@ class Model:
         return self.spec.kind.family
 
     @property
+    def has_level(self) -> bool:
+        """Whether R² is measured from y's mean, and not from zero."""
+        return self.spec.intercept or self.estimate.curve is not None
+
+    @property
     def weights(self) -> Floats | None:
         return self.data.weights.values if self.data.weights else None
 

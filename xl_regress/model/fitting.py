@@ -60,7 +60,7 @@ def fit_model(data: Dataset, spec: Spec) -> Model:
     if len(solution.coef) <= spec.intercept:
         name = next(iter(data.x))
         raise FitError(f'"{name}" has the same value in every row, so it has no slope.', "#DIV/0!")
-    estimate = _quantile(problem, solution) if family is Family.QUANTILE else _least_squares(problem, solution)
+    estimate = _quantile(data, problem, solution) if family is Family.QUANTILE else _least_squares(problem, solution)
     return Model(spec, data, design, y, estimate)
 
 
@@ -89,6 +89,7 @@ def _curve(problem: _Problem) -> Estimate:
     x = columns.high[0]
     curve = fit_curve(spec.kind.curve, x, y, weights, spec.intercept, design.names[0])
     gradient = Twofold(curve.gradient(x).T)
+    matrix.check_size(design.names * len(curve.coef), gradient.high)
     basis = find_basis(gradient, weights, False)
     if basis.repeats:
         raise FitError(f"The data cannot tell apart the parameters of a {spec.kind} curve. Try a simpler model.")
@@ -103,7 +104,20 @@ def _curve(problem: _Problem) -> Estimate:
     return Estimate(names, gradient, basis, curve.coef, basis.matrix.T, effects, spread, residuals, summary, curve)
 
 
-def _quantile(problem: _Problem, start: Solution) -> Estimate:
+def _small_group(data: Dataset, level: float) -> Undefined | None:
+    """A group's quantile has no honest interval until some of its rows are expected beyond it."""
+    fewest = max(round(1 / min(level, 1 - level)), 4)
+    for name, column in data.x.items():
+        ends = [int((column.values == end).sum()) for end in (column.values.min(), column.values.max())]
+        counts = np.bincount(column.values.astype(int)) if column.levels else ends if sum(ends) == len(data.at) else []
+        if min(counts, default=fewest) < fewest:
+            return Undefined(
+                f"a group in {name} has under {fewest} rows, too few to measure this quantile's uncertainty"
+            )
+    return None
+
+
+def _quantile(data: Dataset, problem: _Problem, start: Solution) -> Estimate:
     """Solved in the least-squares basis, which is well conditioned whatever the terms."""
     from xl_regress.core.quantile import fit_quantile, quantile_loss
 
@@ -123,7 +137,7 @@ def _quantile(problem: _Problem, start: Solution) -> Estimate:
         coef,
         start.root,
         fit.coef,
-        thin if fit.cov_root is None else fit.cov_root,
+        thin if fit.cov_root is None else _small_group(data, spec.kind.quantile) or fit.cov_root,
         residuals,
         Summary(len(y), rank - spec.intercept, len(y) - rank, *[NOT_FOR_QUANTILES] * 8),
         pseudo_r_squared=max(1 - fit.objective / baseline, 0.0) if baseline else None,

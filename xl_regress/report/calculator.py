@@ -124,7 +124,7 @@ def _put_inputs(page: Page, model: Model, typed: Mapping[str, Any]) -> dict[str,
         if not isinstance(value, Value):
             value = day_number(value, column.strip.grid.date1904)
         if column.levels:
-            hint = f"one of {joined(column.levels, 8).replace(' and ', ' or ')}"
+            hint = f"one of {joined(column.levels, 8, 'or')}"
         else:
             hint = "from {} to {}".format(*map(column.show, model.support.ranges[name]))
         style = _INPUT._replace(number="yyyy-mm-dd" if column.is_date else None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from xl_regress.report.workings import Workings
 MOST_POINTS = 2000
 MOST_CHARTED_TERMS = 16
 BLUE, ORANGE, GREY = "2F6DB5", "D9641E", "8C8C8C"
+_PALETTE = (BLUE, "1B9E77", "B5368C", "C9A400", "222222", "6EC1E4", "8C564B", GREY)
 
 
 def _axis(title: str, *values: Floats, dates: Column | None = None) -> Axis:
@@ -116,13 +118,38 @@ def _against_line(
     return Chart(title, _axis(*x), _axis(*y, ends * slope), series, box)
 
 
+def _actual_chart(workings: Workings, model: Model, rows: np.ndarray, sampled: str, box: Box) -> Chart:
+    """The points of a few categories each get a colour."""
+    groups = next((c for c in model.data.x.values() if 1 < len(c.levels or ()) <= len(_PALETTE)), None)
+    rows = rows[np.argsort(groups.values[rows], kind="stable")] if groups else rows
+    y = model.data.y_name
+    axes = (f"Predicted {y}", model.fitted[rows]), (y, model.y[rows])
+    chart = _against_line(workings, f"Actual against predicted{sampled}", *axes, 1, box)
+    if not groups:
+        return chart
+    points, line = chart.series
+    edges = points.x.top + np.searchsorted(groups.values[rows], range(len(groups.levels or ()) + 1))
+    series = [
+        Series(
+            groups.show(code),
+            points.x._replace(top=top, bottom=end - 1),
+            points.y._replace(top=top, bottom=end - 1),
+            Mark.POINTS,
+            colour,
+        )
+        for code, ((top, end), colour) in enumerate(zip(pairwise(edges.tolist()), _PALETTE, strict=False))
+        if end > top
+    ]
+    return chart._replace(series=(*series, line._replace(name="")), legend=True)
+
+
 def reading_charts(workings: Workings, model: Model, boxes: Sequence[Box]) -> list[Chart]:
     """The data with the fit; residuals against fitted; and a normal plot of the residuals."""
     (rows, sampled), y = _sample(model), model.data.y_name
     column, *more = model.data.x.values()
     fitted = f"Predicted {y}", model.fitted[rows]
     if more or column.levels:
-        main = _against_line(workings, f"Actual against predicted{sampled}", fitted, (y, model.y[rows]), 1, boxes[0])
+        main = _actual_chart(workings, model, rows, sampled, boxes[0])
     else:
         main = _fit_chart(workings, model, column, rows, sampled, boxes[0])
     residuals, n = model.scaled(model.estimate.residuals), model.summary.n

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+from xl_regress.data.design import DesignColumn
 from xl_regress.model.best_rate import BestRate
+from xl_regress.model.checks import why_no_residual_checks
 from xl_regress.model.comparison import Comparison, Nested, aicc, leave_one_out
 from xl_regress.model.findings import Findings
+from xl_regress.model.fitted import Model
 from xl_regress.report.notes import left_out_line, model_line
 from xl_regress.report.numbers import Entry, counted, figure, joined, p_value
 from xl_regress.report.page import NOTE, Page
@@ -24,7 +27,17 @@ def descriptions(result: Comparison) -> list[str]:
     ]
 
 
+def _warnings(found: Findings) -> str:
+    kinds = ", ".join(check.fault.value for check in found.warnings)
+    return kinds or ("not checked" if why_no_residual_checks(found.model) else "none")
+
+
 def comparison_table(result: Comparison) -> Table:
+    def adjusted(model: Model) -> Entry:
+        """A line with no intercept measures R² from zero, which does not compare with the usual one."""
+        mixed = len({other.has_level for other in result.models.values()}) > 1
+        return "not comparable" if mixed and not model.has_level else model.summary.adj_r_squared
+
     def row(label: str, read: Callable[[Findings], Entry]) -> list[Entry]:
         return [label, *(read(e.result) if isinstance(e.result, Findings) else None for e in result.entries)]
 
@@ -43,7 +56,7 @@ def comparison_table(result: Comparison) -> Table:
         ["Kind", *(str(entry.spec.kind) for entry in result.entries)],
         *map(coefficient, dict.fromkeys(term.name for model in result.models.values() for term in model.terms)),
         row("Observations", lambda found: found.model.summary.n),
-        row("Adjusted R Square", lambda found: found.model.summary.adj_r_squared),
+        row("Adjusted R Square", lambda found: adjusted(found.model)),
         row("AICc", lambda found: aicc(found.model)),
         row("Leave-one-out error", lambda found: leave_one_out(found.model)),
     ]
@@ -57,22 +70,25 @@ def comparison_table(result: Comparison) -> Table:
             "Best rate: status",
         ]
         rows += map(optimum, labels, range(4))
-    rows.append(row("Warnings", lambda found: ", ".join(c.fault.value for c in found.warnings) or "none"))
+    rows.append(row("Warnings", _warnings))
     header = ["", *(f"Model {number}" for number in range(1, len(result.entries) + 1))]
     return Table("Side by side", header, rows, "Lower is better for AICc and for the leave-one-out error.")
+
+
+def _term_name(small: Model, column: DesignColumn) -> str:
+    if len(column.parts) > 1 or column.parts[0].level is None:
+        return column.name
+    name = column.parts[0].factor.column
+    return f"category({name})" if name in small.data.x else name
 
 
 def _earned(result: Comparison, test: Nested) -> str:
     small, large = result.models[test.smaller], result.models[test.larger]
     known = set(small.design.names)
-    added = [
-        column.parts[0].factor.column if len(column.parts) == 1 and column.parts[0].level is not None else column.name
-        for column in large.design.columns
-        if column.name not in known
-    ]
+    added = [_term_name(small, column) for column in large.design.columns if column.parts and column.name not in known]
     verdict = "earns its place" if test.p < 1 - large.spec.confidence else "does not clearly earn its place"
     return (
-        f"Adding {joined(list(dict.fromkeys(added)))} {verdict}: model {test.larger + 1} against model "
+        f"Adding {joined(list(dict.fromkeys(added))) or 'an intercept'} {verdict}: model {test.larger + 1} against model "
         f"{test.smaller + 1} gives F = {figure(test.f, 4)} on {test.df[0]} and {test.df[1]} degrees of freedom, "
         f"{p_value(test.p)}."
     )

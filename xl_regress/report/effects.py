@@ -1,12 +1,14 @@
 """Each predictor's association with y, in words and units."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from xl_regress.core.inference import Undefined
+from xl_regress.core.inference import ROUNDING, Undefined
 from xl_regress.data.columns import Column
 from xl_regress.data.terms import Transform
 from xl_regress.model.fitted import Model
@@ -15,6 +17,7 @@ from xl_regress.model.slopes import is_plain
 from xl_regress.report.numbers import figure, joined, percent
 
 _MOST_SENTENCES = 24
+_SINGULARS = {"inches": "inch", "feet": "foot", "people": "person"}
 
 
 class Change(NamedTuple):
@@ -59,12 +62,19 @@ def _between(model: Model, name: str, start: float, end: float, fixed: dict[str,
         return None
     margin = margins(model, np.diff(coordinates), Interval.MEAN)
     size = float(fit[1] - fit[0]) if abs(fit[1] - fit[0]) > 1e-13 * np.abs(model.y[0]) else 0.0
-    return Change(size, None if isinstance(margin, Undefined) else float(margin[0]))
+    return Change(size, None if isinstance(margin, Undefined) or margin[0] < ROUNDING * abs(size) else float(margin[0]))
 
 
 def _value(column: Column, value: float) -> str:
     plain = column.levels or column.is_date
     return column.show(value) if plain else with_unit(figure(value, 6), column.words[1])
+
+
+def position(column: Column, value: float) -> str:
+    """An estimated point along a predictor: a date, or enough digits to place it within the data's span."""
+    if column.is_date:
+        return column.show(round(value) if np.ptp(column.values) > 10 else value)
+    return figure(value, 4 + max(math.floor(math.log10(abs(value) / np.ptp(column.values) or 1)), 0))
 
 
 def _landmarks(column: Column) -> list[float]:
@@ -74,69 +84,110 @@ def _landmarks(column: Column) -> list[float]:
     return list(dict.fromkeys([float(low), float(middle), float(high)]))
 
 
+def _step(model: Model, column: Column, slope: float) -> float:
+    """1, or a smaller power of ten where 1 would leap past the data or give an absurd percentage."""
+    most = float(np.ptp(column.values))
+    if model.data.y_transform is Transform.LOG and abs(slope) > 2 and most != 1:
+        most = min(most, 2 / abs(slope))
+    return min(10.0 ** math.floor(math.log10(most)), 1) if most else 1
+
+
 def _slope(model: Model, index: int) -> str | None:
     """For a predictor that has one slope throughout."""
     term, factor = model.terms[index], model.design.columns[index].parts[0].factor
     if isinstance(term.coef, Undefined):
         return f"{term.name} gets no slope of its own, as {term.coef.reason}"
-    name, unit = model.data.x[factor.column].words
     if factor.transform is Transform.SQRT:
         return None
-    step = math.log(1.1) if factor.transform is Transform.LOG else 1
+    column = model.data.x[factor.column]
+    name, unit = column.words
+    if factor.transform is Transform.LOG:
+        step, start = math.log(1.1), f"Each 10% rise in {name}"
+    else:
+        step, unit = _step(model, column, term.coef), "percentage points" if unit == "%" else unit or "units"
+        singular = _SINGULARS.get(unit) or (unit.removesuffix("s") if re.fullmatch("[A-Za-z ]{4,}", unit) else unit)
+        start = f"Each extra {with_unit(figure(step), singular if step == 1 else unit)} of {name}"
     margin = None if isinstance(term.upper, Undefined) else (term.upper - term.coef) * step
-    unit = "percentage point" if unit == "%" else unit.removesuffix("s") if len(unit) > 3 and unit.isalpha() else unit
-    start = f"Each 10% rise in {name}" if step != 1 else f"Each extra {with_unit('1', unit or 'unit')} of {name}"
     return f"{start} {_associated(model, Change(term.coef * step, margin))}"
 
 
-def _steps(model: Model, name: str, fixed: dict[str, float], ends_only: bool) -> Iterator[str]:
+def _steps(model: Model, name: str, fixed: dict[str, float], marks: Sequence[float]) -> Iterator[str]:
+    """From each of `marks` to the next; or for categories, from the baseline to each of them."""
     column = model.data.x[name]
-    if column.levels:
-        for code, level in enumerate(column.levels[1:], 1):
-            change = _between(model, name, 0, code, fixed)
-            yield f"compared with {column.levels[0]}, {name} {level} {_associated(model, change)}"
-        return
-    marks = _landmarks(column)
-    pairs = [(marks[0], marks[-1])] if ends_only else zip(marks, marks[1:], strict=False)  # noqa: RUF007
-    for start, end in pairs:
-        going = f"going from {_value(column, start)} to {_value(column, end)} of {column.words[0]}"
-        yield f"{going} {_associated(model, _between(model, name, start, end, fixed))}"
+    for start, end in pairwise(marks):
+        if column.levels:
+            change = _between(model, name, marks[0], end, fixed)
+            yield f"compared with {column.show(marks[0])}, {name} {column.show(end)} {_associated(model, change)}"
+        else:
+            going = f"going from {_value(column, start)} to {_value(column, end)} of {column.words[0]}"
+            yield f"{going} {_associated(model, _between(model, name, start, end, fixed))}"
+
+
+def _quartiles(values: np.ndarray) -> list[float]:
+    ordered = np.sort(values)
+    inner = [float(ordered[len(ordered) // 4]), float(ordered[-1 - len(ordered) // 4])]
+    return inner if inner[0] < inner[1] else list(dict.fromkeys([float(ordered[0]), float(ordered[-1])]))
+
+
+def _within_products(model: Model, name: str, partners: list[str]) -> Iterator[str]:
+    """Only at values that occur together in the data."""
+    x = model.data.x
+    yield f"The association with {x[name].words[0]} depends on {joined([x[p].words[0] for p in partners])}"
+    lead, own = x[partners[0]], x[name]
+    for value in range(min(len(lead.levels), 4)) if lead.levels else _quartiles(lead.values):
+        distance = np.abs(lead.values - value)
+        near = distance <= (0 if lead.levels else np.sort(distance)[len(distance) // 3])
+        fixed = {p: float(np.sort(x[p].values[near])[near.sum() // 2]) for p in partners} | {partners[0]: value}
+        where = joined([f"{x[p].words[0]} is {_value(x[p], v)}" for p, v in fixed.items()])
+        marks = sorted(set(own.values[near].tolist())) if own.levels else _quartiles(own.values[near])
+        yield from (f"Where {where}, {step}" for step in _steps(model, name, fixed, marks))
 
 
 def _about(model: Model, name: str, own: list[int]) -> Iterator[str]:
-    columns, x = model.design.columns, model.data.x
-    if is_plain(model, columns[own[0]]) and (slope := _slope(model, own[0])):
+    columns, column = model.design.columns, model.data.x[name]
+    partners = [other for other in model.x if other != name and any(other in columns[i].variables for i in own)]
+    if partners:
+        yield from _within_products(model, name, partners)
+    elif is_plain(model, columns[own[0]]) and (slope := _slope(model, own[0])):
         yield slope
-        return
-    partners = [other for other in x if other != name and any(other in columns[i].variables for i in own)]
-    if not partners:
-        if not x[name].levels:
-            yield f"The slope changes along {x[name].words[0]}, so no single coefficient describes it"
-        yield from (step[0].upper() + step[1:] for step in _steps(model, name, {}, False))
-        return
-    yield f"The association with {x[name].words[0]} depends on {joined([x[p].words[0] for p in partners])}"
-    lead = x[partners[0]]
-    rest = {p: 0.0 if x[p].levels else _landmarks(x[p])[-2:][0] for p in partners[1:]}
-    for value in range(min(len(lead.levels), 4)) if lead.levels else (lead.values.min(), lead.values.max()):
-        fixed = {partners[0]: float(value), **rest}
-        where = joined([f"{x[p].words[0]} is {_value(x[p], v)}" for p, v in fixed.items()])
-        yield from (f"Where {where}, {step}" for step in _steps(model, name, fixed, True))
+    else:
+        if not column.levels:
+            yield f"The slope changes along {column.words[0]}, so no single coefficient describes it"
+        marks = range(len(column.levels)) if column.levels else _landmarks(column)
+        yield from (step[0].upper() + step[1:] for step in _steps(model, name, {}, marks))
+
+
+def _held_fixed(model: Model, own: list[int]) -> str:
+    """Words on the other predictors. One that repeats this predictor cannot stay fixed while it moves."""
+    x, columns = model.data.x, model.design.columns
+    tied = {name for index in own for name in columns[index].variables}
+    repeats = model.estimate.basis.repeats
+    bound = {
+        name for index, repeat in repeats.items() if set(repeat.of) & set(own) for name in columns[index].variables
+    }
+    others = [column.words[0] for name, column in x.items() if name not in tied | bound]
+    held = f", with {joined(others) if len(others) < 4 else 'the other predictors'} held fixed" * bool(others)
+    moving = [column.words[0] for name, column in x.items() if name in bound - tied]
+    return held + f". The data cannot separate this from the part played by {joined(moving)}" * bool(moving)
 
 
 def effect_sentences(model: Model) -> list[str]:
     x, curve = model.data.x, model.estimate.curve
     if curve:
-        figures = [figure(value, 4) for value in curve.coef.tolist()]
+        column = next(iter(x.values()))
+        on_x = model.design.names[0] == column.name
+        figures = [
+            position(column, value) if on_x and name in ("Join point", "Midpoint") else figure(value, 4)
+            for name, value in zip(curve.parameters, curve.coef.tolist(), strict=True)
+        ]
         return [curve.meaning.format(*figures, x=model.design.names[0], y=model.data.y_name)]
     own: dict[str, list[int]] = {name: [] for name in x}
-    for index, column in enumerate(model.design.columns):
-        for name in column.variables:
+    for index, design_column in enumerate(model.design.columns):
+        for name in design_column.variables:
             own[name].append(index)
     sentences: list[str] = []
     for name, indexes in own.items():
-        tied = {other for index in indexes for other in model.design.columns[index].variables}
-        others = [column.words[0] for other, column in x.items() if other not in tied]
-        held = f", with {joined(others) if len(others) < 4 else 'the other predictors'} held fixed" * bool(others)
+        held = _held_fixed(model, indexes)
         for text in _about(model, name, indexes):
             if len(sentences) == _MOST_SENTENCES:
                 return [*sentences, "The remaining terms are in the table of coefficients."]

@@ -3,12 +3,13 @@
 from fractions import Fraction
 
 from xl_regress.core.inference import Undefined
+from xl_regress.data.columns import Column
 from xl_regress.data.terms import Transform
 from xl_regress.model.best_rate import BestRate
 from xl_regress.model.findings import Findings
 from xl_regress.model.fitted import Model
 from xl_regress.model.slopes import Overlap
-from xl_regress.report.effects import effect_sentences, with_unit
+from xl_regress.report.effects import effect_sentences, position, with_unit
 from xl_regress.report.notes import equation
 from xl_regress.report.numbers import counted, figure, joined, percent, sentence
 from xl_regress.spec import Family
@@ -31,14 +32,13 @@ def _strength(model: Model) -> str:
         )
         return f"The fit is exact (R² = 1): {why}."
     assert isinstance(summary.residual_se, float)
-    ordinary = model.spec.intercept or model.estimate.curve
     share = min(summary.r_squared, 0.999)
     unit = model.data.y.words[1] if model.data.y_transform is Transform.NONE else ""
     miss = figure(summary.residual_se / (1 if model.weights is None else model.weights.mean() ** 0.5))
     return (
         f"R² is {figure(summary.r_squared, 3 if share < 0.999 else 6)}: the model accounts for "
         f"{'over ' * (share < summary.r_squared)}{figure(max(100 * share, 0), 3)}% of the variation in {y}"
-        f"{'' if ordinary else ' about zero'}, and typically misses by {with_unit(miss, unit)}. "
+        f"{'' if model.has_level else ' about zero'}, and typically misses by {with_unit(miss, unit)}. "
         "R² does not show that the model's shape is right, or that it will predict new cases as well."
     )
 
@@ -49,18 +49,21 @@ def _intercept(model: Model) -> list[str]:
         return []
     if not model.spec.intercept or isinstance(term.coef, Undefined):
         return ["The model has no intercept, so it is forced through zero."]
-    logged = {p.factor.column for c in model.design.columns for p in c.parts if p.factor.transform is Transform.LOG}
-    zero = {name: float(name in logged) for name in model.x}
-    where = "every category is its baseline" if not model.support.ranges else "every predictor is 0"
-    if len(zero) == 1 and model.support.ranges:
-        where = f"{model.design.columns[1].parts[0].factor._replace(power=1).label()} is 0"
-    elif len(model.support.ranges) < len(zero) and model.support.ranges:
-        where = "every number is 0 and every category is its baseline"
-    outside = " That lies outside the data, so it only anchors the fit and has no meaning of its own."
-    return [
-        f"The intercept, {figure(term.coef, 4)}, is the fitted {model.data.y_name} where {where}."
-        + (" That lies within the data." if model.support.covers(zero) else outside)
-    ]
+    factors = {part.factor for column in model.design.columns for part in column.parts}
+    logged = {factor.column for factor in factors if factor.transform is Transform.LOG}
+    ranges = model.support.ranges
+    places = [f"{name} is {int(name in logged)}" for name in ranges]
+    if len(places) > 3:
+        places = [*(f"{name} is 1" for name in ranges if name in logged), f"every {'other ' * bool(logged)}number is 0"]
+    places += ["every category is its baseline"] * (len(ranges) < len(model.x))
+    start = f"The intercept, {figure(term.coef, 4)},"
+    if any(factor.column in logged and factor.transform is not Transform.LOG for factor in factors):
+        return [f"{start} only anchors the fit: no case could have every term at 0."]
+    inside = model.support.covers({name: float(name in logged) for name in model.x})
+    verdict = (
+        "within the data" if inside else "outside the data, so it only anchors the fit and has no meaning of its own"
+    )
+    return [f"{start} is the fitted {model.data.y_name} where {joined(places)}. That lies {verdict}."]
 
 
 def _coverage(model: Model) -> str:
@@ -78,7 +81,7 @@ def _coverage(model: Model) -> str:
 
 def _quantile(model: Model) -> str:
     level, y = model.spec.kind.quantile, model.data.y_name
-    share = Fraction(1 - level).limit_denominator(1000)
+    share = Fraction(1 - level).limit_denominator(max(1000, round(1 / min(level, 1 - level))))
     if share.denominator in (5, 2):
         share_words = f"{share.numerator * 10 // share.denominator} in 10"
     else:
@@ -89,12 +92,11 @@ def _quantile(model: Model) -> str:
     )
 
 
-def interval_words(best: BestRate) -> str:
-    if best.lower is None and best.upper is None:
-        return "the data sets no limit on it"
-    if best.lower is None or best.upper is None:
-        return f"{figure(best.lower, 4)} or more" if best.lower is not None else f"{figure(best.upper or 0, 4)} or less"
-    return f"{figure(best.lower, 4)} to {figure(best.upper, 4)}"
+def _interval_words(column: Column, best: BestRate) -> str:
+    lower, upper = (None if end is None else position(column, end) for end in (best.lower, best.upper))
+    if lower and upper:
+        return f"{lower} to {upper}"
+    return f"{lower} or more" if lower else f"{upper} or less" if upper else "the data sets no limit on it"
 
 
 def outside_words(best: BestRate) -> str:
@@ -105,12 +107,13 @@ def outside_words(best: BestRate) -> str:
 def optimum_sentence(model: Model, best: BestRate | Undefined) -> str:
     if isinstance(best, Undefined):
         return f"There is no best rate. {sentence(best.reason)}"
-    name, unit = model.data.x[best.name].words
+    column = model.data.x[best.name]
+    name, unit = column.words
     aim = f"At a price ratio of {best.ratio:.6g}, the most profitable rate of {name}"
     if not best.ratio:
         aim = f"The rate of {name} with the highest {model.data.y.words[0]}"
-    interval = f"{percent(model.spec.confidence)} interval: {interval_words(best)}"
-    text = f"{aim} is {with_unit(figure(best.rate, 4), unit)} ({interval})."
+    interval = f"{percent(model.spec.confidence)} interval: {_interval_words(column, best)}"
+    text = f"{aim} is {with_unit(position(column, best.rate), '' if column.is_date else unit)} ({interval})."
     return text if best.inside_data else f"{text} That is {outside_words(best)}, so do not rely on it."
 
 
@@ -118,7 +121,7 @@ def overlap_sentences(found: Overlap | None) -> list[str]:
     moved = [slope for slope in found.slopes if slope.moves] if found else []
     return [
         f"Alone, the slope of {slope.name} is {figure(slope.alone)}; in the full model it is {figure(slope.full)}. "
-        "It moves together with the other predictors, so its slope alone mixes in theirs."
+        "The difference comes from its overlap with the other predictors in these rows."
         for slope in moved[:5]
     ]
 

@@ -57,6 +57,7 @@ def cautions(model: Model) -> list[str]:
         notes.append("With no intercept, R Square is measured from zero: do not compare it with an ordinary one.")
     if spec.robust:
         notes.append("Standard errors, tests and limits are robust to unequal spread (HC3).")
+        notes += ["The best rate's interval on a curve is not."] * bool(fit.curve and spec.price_ratio is not None)
     if data.weights:
         notes.append("Sums of squares and standard residuals are weighted.")
     if fit.curve:

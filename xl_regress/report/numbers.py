@@ -42,10 +42,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def joined(items: Sequence[object], most: int = 6) -> str:
+def joined(items: Sequence[object], most: int = 6, last: str = "and") -> str:
     """As "a, b and c", or "a, b and 7 more"."""
     words = [str(item) for item in items[:most]] + [f"{len(items) - most:,} more"] * (len(items) > most)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def sentence(text: str) -> str:

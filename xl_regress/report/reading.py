@@ -56,9 +56,9 @@ def reading_sheet(name: str, findings: Findings, toolpak: Sheet, typed: Mapping[
     if not typed and findings.points:
         asked = zip(findings.points.strips, findings.points.values.items(), strict=True)
         typed = {n: s.value(0) if data.x[n].levels or v[0] != v[0] else float(v[0]) for s, (n, v) in asked}
-    sheet.page_break = page.row
     add_calculator(page, workings, model, typed)
 
+    sheet.page_break = page.row
     page.table(tables.checks(findings))
     top = page.gap(17) + 1
     boxes += [Box(top, 1, top + 15, 3), Box(top, 4, top + 15, last)]

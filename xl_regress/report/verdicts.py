@@ -2,6 +2,7 @@
 
 import math
 
+from xl_regress.data.terms import Transform
 from xl_regress.model.checks import MOST_INFLATION, Check, Fault, Verdict, why_no_residual_checks
 from xl_regress.model.findings import Findings
 from xl_regress.model.fitted import Model
@@ -65,14 +66,15 @@ def evidence(model: Model, check: Check) -> str:
 def advice(model: Model, check: Check) -> str:
     if check.verdict is not Verdict.WARNING:
         return ""
+    logs = "" if model.data.y_transform is Transform.LOG else " or log(y)"
     if check.fault is Fault.UNEQUAL_SPREAD and model.spec.robust:
-        return "The robust standard errors allow for this. Prediction intervals do not; try log(y) or weights."
-    if check.fault is Fault.CURVATURE and model.estimate.curve:
+        return f"The robust standard errors allow for this. Prediction intervals do not; try weights{logs}."
+    if check.fault is Fault.CURVATURE and (model.estimate.curve or model.spec.kind.degree > 1):
         return "Compare other curves."
     return {
         Fault.CURVATURE: 'Try the model "quadratic", a response curve, or a log.',
-        Fault.UNEQUAL_SPREAD: "Intervals and p-values may be off. Use robust standard errors, weights or log(y).",
-        Fault.NON_NORMAL: "Prediction intervals may be off. Look at the normal plot; try log(y) or a quantile model.",
+        Fault.UNEQUAL_SPREAD: f"Intervals and p-values may be off. Use robust standard errors or weights{logs}.",
+        Fault.NON_NORMAL: f"Prediction intervals may be off. Look at the normal plot; try a quantile model{logs}.",
         Fault.DEPENDENCE: "Intervals are unreliable. Add the time, place or bend that the rows share to the model.",
         Fault.OUTLIER: "Check for a typing mistake. If the value is real, report the fit with and without it.",
         Fault.INFLUENCE: "Check that row, report the fit with and without it, and get more data like it.",
