@@ -188,7 +188,7 @@ def fit(
         source = disk.read(Path(data))
 
         def book() -> FileBook | ValuesBook:
-            return book_from(source)
+            return book_from(source, [spec])
     else:
         grid = _grid(pd.DataFrame(data))
 

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from copy import deepcopy
 from pathlib import Path
 
 import openpyxl
@@ -188,6 +189,7 @@ def test_what_the_user_added_survives(soffice, tmp_path):
         book["Data"].append(SIXTH)
         book["Data"]["E1"] = "=Regression!B18*10"
         report["C5"], report["H25"], report["A90"] = "good enough", "=C25^2", 7
+        report["E14"] = "in a cell that only has a border"
         report.merge_cells("A90:C90")
         report.row_dimensions[26].hidden = True
         report.column_dimensions["B"].width = 33
@@ -197,6 +199,7 @@ def test_what_the_user_added_survives(soffice, tmp_path):
         assert refitted(path) == pytest.approx(WITH_SIXTH)
     report = openpyxl.load_workbook(path)["Regression"]
     assert [report[at].value for at in ("C5", "H25", "A90")] == ["good enough", "=C25^2", 7]
+    assert report["E14"].value == "in a cell that only has a border"
     assert (str(report.merged_cells), report.row_dimensions[26].hidden, report.column_dimensions["B"].width) == (
         "A90:C90",
         True,
@@ -222,6 +225,33 @@ def test_the_report_does_not_grow_over_the_users_things(tmp_path, add, words):
     with editing(path) as book:
         book["Data"].append(SIXTH)
     assert words in kept_after_refusal(path)
+
+
+def test_a_deleted_chart_is_not_drawn_again_over_the_users_cells(tmp_path):
+    with editing(path := fitted(tmp_path)) as book:
+        book["Regression"]._charts.clear()
+        book["Regression"]["L12"] = "mine"
+    assert ": L12." in kept_after_refusal(path)
+
+
+@pytest.mark.parametrize("first", ["Regression", "Yield model"])
+def test_a_users_copy_of_a_report_is_never_drawn_over(tmp_path, first):
+    with editing(path := fitted(tmp_path)) as book:
+        copy = book.copy_worksheet(book["Regression"])
+        copy.title, copy.defined_names = "Old", deepcopy(book["Regression"].defined_names)  # as a spreadsheet copies
+        book["Regression"].title = first
+        book["Data"].append(SIXTH)
+    if first == "Regression":
+        assert (refitted(path), slope(path, "Old")) == pytest.approx((WITH_SIXTH, 0.6))
+    else:
+        assert 'Rename the one to update to "Regression"' in kept_after_refusal(path)
+
+
+def test_a_column_inserted_in_a_range_does_not_join_the_model(tmp_path):
+    with editing(path := fitted(tmp_path, "--y", "B1:B6", "--x", "A1:A6")) as book:
+        for link in book["Models"].defined_names.values():
+            link.attr_text = link.attr_text.replace("$B$", "$C$").replace("$A$6", "$B$6")
+    assert "A1:A6 has become A1:B6" in kept_after_refusal(path)
 
 
 def test_rows_inserted_in_a_report_stop_the_refit(tmp_path):

@@ -14,6 +14,7 @@ from tests.support import (
     WITHOUT_SECOND,
     changed,
     coefs,
+    editing,
     fit_json,
     ok,
     parts,
@@ -99,14 +100,15 @@ def test_a_placeholder_zero_is_not_a_stored_value(tmp_path):
     ("text", "number"),
     [(" 12.5", 12.5), ("1,234.5", 1234.5), ("12,5", 12.5), ("45%", 0.45), ("$3.20", 3.2), ("(12)", -12), ("−4", -4),
      ("1.234,5 €", 1234.5), ("1\u00a0234,5", 1234.5), ("1'234.5", 1234.5), ("１２", 12), ("-$1,000,000", -1e6),
-     ("($5.50)", -5.5), ("1.5E-3", 0.0015), (".5", 0.5), ("12,34,567", 1234567), ("0,125", 0.125), ("True", 1)],
+     ("($5.50)", -5.5), ("1.5E-3", 0.0015), (".5", 0.5), ("12,34,567", 1234567), ("0,125", 0.125),
+     ("$1,200", 1200), (" $-   ", 0), ("True", 1)],
 )  # fmt: skip
 def test_numbers_stored_as_text(text, number):
     assert read_together([text]).values == {text: number}
 
 
 @pytest.mark.parametrize(
-    "text", ["1_000", "inf", "1e999", "1.2.3", "12 5", "--4", "(4", "5-", "1,23,4", "²", "1-2", "0x1F"]
+    "text", ["1_000", "inf", "1e999", "1.2.3", "12 5", "--4", "(4", "5-", "1,23,4", "²", "1-2", "10-10-10", "0x1F"]
 )
 def test_text_that_is_no_number(text):
     assert read_together([text]).values == {}
@@ -177,6 +179,13 @@ def labelled(*more):
         [["Mean", 3, 4], ["SD", 1.58, 1.22], ["Max", 5, 5]],
         [[], ["Min", 1, 2], ["Max", 5, 5]],
         [[None, "Total", 20]],
+        [["Mean", 3, 4], ["SEM", 0.71, 0.55], ["LSD (0.05)", 1, 2], ["C.V. (%)", 53, 31], ["P-value", 0.2, 0.1]],
+        [["Average", 3, 4], [], ["Slope", None, 0.6]],
+        [[], [None, "Slope", 0.6], [None, "n =", 5]],
+        [[None, 15, 20], [None, 3, 4]],
+        [[None, 15, 20], [], [None, None, 7]],
+        [["Trial mean (n=5)", 3, 4]],
+        [["Total", 14, 21]],
         [[None, "Source: the farm's own records"]],
         [["Grand total", 15, 20], [], [None, "Checked in May 2024"]],
         [[], [None, "rain", "price"], [None, 300, 17], [None, 410, 12]],
@@ -195,7 +204,56 @@ def test_subtotals(tmp_path):
     assert (coefs(result), [gap["row"] for gap in result["rows_left_out"]]) == (pytest.approx([2.2, 0.6]), [4, 8, 9])
 
 
-@pytest.mark.parametrize("names", [["Al", "Bo", "Cy", "Di", "Max"], ["Good", "Average", "Poor", "Good", "Average"]])
+@pytest.mark.parametrize(
+    ("added", "left_out"),
+    [
+        ({1: ["Total", 15, 20]}, [2]),
+        ({5: ["Sum", 10, 15]}, [6]),
+        ({5: ["Mean", 2.5, 3.75]}, [6]),
+        ({3: ["Mean", 1.5, 3], 7: ["Mean", 4, 4.67]}, [4, 8]),
+        ({3: ["A Average", 1.5, 3], 7: ["B Average", 4, 14 / 3], 8: ["Grand Average", 3, 4]}, [4, 8, 9]),
+        ({3: ["A Total", 3, 6], 6: ["B Total", 7, 9], 7: ["Grand Total", 10, 15]}, [4, 7, 8]),
+    ],
+)
+def test_summaries_among_the_data(tmp_path, added, left_out):
+    rows = labelled()
+    for at, row in added.items():
+        rows.insert(at, row)
+    result = fit_json(write_book(tmp_path / "d.xlsx", rows))
+    assert (coefs(result), [gap["row"] for gap in result["rows_left_out"]]) == (pytest.approx([2.2, 0.6]), left_out)
+
+
+def test_a_last_category_called_average_is_data(tmp_path):
+    rows = table({"dose": ["Good", "Poor", "Good", "Poor", "Average"], "crop": [2, 4, 5, 4, 9]})
+    assert fit_json(write_book(tmp_path / "d.xlsx", rows))["n"] == 5
+
+
+@pytest.mark.parametrize("row", [2, 5, 8])
+def test_stray_text_beside_a_category(tmp_path, row):
+    rows = changed([BASE[0], ["a", 1], ["b", 2], [], ["a", 3], ["b", 5], ["b", 4], ["a", 7]], row, 2, "dead")
+    for columns in (MODEL, ("--y", "B:B", "--x", "A:A")):
+        assert f'Data!B{row} holds "dead"' in refused("fit", write_book(tmp_path / "d.xlsx", rows), *columns)
+
+
+def test_a_date_among_numbers(tmp_path):
+    path = write_book(tmp_path / "d.xlsx", changed(BASE, 4, 1, dt.date(2024, 5, 3)))
+    assert 'Data!A4 holds 2024-05-03, but the rest of "dose" is numbers' in refused("fit", path, *MODEL)
+
+
+def test_a_merged_cell_is_named_as_the_cause(tmp_path):
+    with editing(write_book(tmp_path / "d.xlsx")) as book:
+        book["Data"].merge_cells("B2:B3")
+    assert "merged cell" in fit_json(tmp_path / "d.xlsx")["rows_left_out"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Al", "Bo", "Cy", "Di", "Max"],
+        ["a", "b", "c", "d", "Colgate Total"],
+        ["Good", "Average", "Poor", "Good", "Average"],
+    ],
+)
 def test_a_name_is_not_a_totals_label(tmp_path, names):
     rows = [[name, *row] for name, row in zip(["name", *names], BASE, strict=True)]
     assert fit_json(write_book(tmp_path / "d.xlsx", rows))["n"] == 5

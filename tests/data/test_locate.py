@@ -1,5 +1,7 @@
 """Finding the table."""
 
+import datetime as dt
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,8 @@ def book(tmp_path):
         [["Input", "Output"], [" DOSE ", "Crop\n"], *BASE[1:]],
         [[*row, None, note] for row, note in zip(BASE, ["Notes", "dry", None, 5, "crop", "Total"], strict=True)],
         list(zip(*BASE, strict=True)),
+        [["dose", "Harvest"], [None, "crop"], *BASE[1:]],
+        [BASE[0], [], ["kg/ha", "t"], *BASE[1:]],
     ],
 )
 def test_a_messy_sheet_gives_the_clean_result(book, rows):
@@ -59,6 +63,23 @@ def test_any_header(book, headers, typed):
 )
 def test_ranges(book, y, x):
     assert coefs(fit_json(book(), "--y", y, "--x", x)) == LINE
+
+
+@pytest.mark.parametrize("headers", [[2023, 2024], ["dose", 2024], [dt.date(2023, 1, 1), dt.date(2024, 1, 1)]])
+def test_years_and_dates_as_the_labels_of_ranges(book, headers):
+    assert coefs(fit_json(book([headers, *BASE[1:]]), "--y", "B:B", "--x", "A:A")) == LINE
+
+
+def test_numbers_that_look_like_years_are_data_among_their_like(book):
+    assert (
+        fit_json(book([[2000, 1950], [1500, 1700], [2500, 2300], [1800, 1750]]), "--y", "B:B", "--x", "A:A")["n"] == 4
+    )
+
+
+def test_headers_that_differ_only_in_case(book):
+    assert (
+        coefs(fit_json(book([["n", "N", "crop"], *([9, *row] for row in BASE[1:])]), "--y", "crop", "--x", "N")) == LINE
+    )
 
 
 def test_ranges_along_rows_and_across_sheets(book):
@@ -98,7 +119,7 @@ def test_two_readings_name_both_and_the_cure(book):
     assert coefs(fit_json(stacked, *MODEL, "--range", "A1:B7")) == LINE
     assert coefs(fit_json(stacked, *MODEL, "--range", "A8:B11")) == [-1, 2]
     twice = book([[*row, row[1] if row is BASE[0] else 1] for row in BASE])
-    assert "Data!B1 and Data!C1. Pick the first with --range A1:B6" in refused("fit", twice, *MODEL)
+    assert "Data!B1 and Data!C1. Write a range such as C1:C6" in refused("fit", twice, *MODEL)
     assert coefs(fit_json(twice, *MODEL, "--range", "A1:B6")) == LINE
 
 

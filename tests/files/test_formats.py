@@ -66,6 +66,33 @@ def test_a_row_with_too_many_fields_is_not_misread(tmp_path):
     assert "Row 3 has 3 fields" in refused("fit", tmp_path / "d.csv", *MODEL)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("plot;dose;crop\n1.1;1;950\n1.2;2;1.250\n2.1;3;2.125", "could mean 1.25 or 1250"),
+        ("plot;dose;crop\n1.1;1;1,250\n1.2;2;2,250\n2.1;3;3,250", 1),
+        ('dose,crop\n1,$950\n2,"$1,950"\n3,"$2,950"', 1000),
+        ("dose,crop,note\n1,900,\n2,950,\n3,1,050,", "Row 4 has 4 fields"),
+        ("dose,crop\n1,2,\n2,4,\n3,6,,,a note", 2),
+        ("dose,crop,note\n1,2,a;b\n2,4,a;b\n3,6,a;b\n4,8,a;b\n5,10,a;b", 2),
+        ("Site,Rothamsted\nLocation,51.8,-0.36\ndose,crop\n1,2\n2,4\n3,6", 2),
+    ],
+)
+def test_a_csv_gives_its_slope_or_says_why_not(tmp_path, text, expected):
+    (tmp_path / "d.csv").write_text(text)
+    if isinstance(expected, str):
+        assert expected in refused("fit", tmp_path / "d.csv", *MODEL)
+    else:
+        assert coefs(fit_json(tmp_path / "d.csv"))[1] == pytest.approx(expected)
+
+
+def test_dates_before_1900_survive_a_refit(tmp_path):
+    (tmp_path / "d.csv").write_text("dose,crop\n1880-01-01,1\n1880-01-11,2\n1880-01-31,4")
+    ok("fit", tmp_path / "d.csv", *MODEL, "-o", tmp_path / "o.xlsx")
+    ok("refit", tmp_path / "o.xlsx")
+    assert values(tmp_path / "o.xlsx", "Regression")["B18"].value == pytest.approx(0.1)
+
+
 def test_a_quotation_mark_left_open_does_not_swallow_rows(tmp_path):
     (tmp_path / "d.csv").write_text('dose,crop,note\n1,2,\n2,4,\n3,5,"wet\n4,4,\n5,5,\n')
     assert "quotation mark" in refused("fit", tmp_path / "d.csv", *MODEL)

@@ -8,7 +8,7 @@ from xl_regress.book import links, overwrite
 from xl_regress.book.models_sheet import ModelsSheet, Row, row_values
 from xl_regress.book.protocol import Book, Edit
 from xl_regress.book.record import Record, Role, read_record, token
-from xl_regress.data.locate import Located, locate
+from xl_regress.data.locate import Located, listing, locate
 from xl_regress.data.text import key
 from xl_regress.errors import DataError, FileError, RegressError, UsageError
 from xl_regress.model.analysis import Result, analyse
@@ -23,6 +23,7 @@ from xl_regress.report.sheet import Sheet
 from xl_regress.spec import Spec
 
 _MOST_LETTERS = 31
+_ENDINGS = {Role.MAIN: "", Role.READING: " explained"}
 _NOT_IN_A_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f]|^'|'$|^history$", re.I)
 
 
@@ -71,9 +72,14 @@ class _Changes:
         return [locate(self.book, spec, ours) for spec in specs]
 
     def record(self, name: str, role: Role) -> Record | None:
-        """Among a report and the user's copies of it, the one that has the model's name; Excel lengthens a copy's."""
+        """Among a report and the user's copies of it, the one that has its first name."""
         ours = [record for record in self.records if (record.model, record.role) == (token(name), role)]
-        return min(ours, key=lambda r: (key(r.sheet) != key(name), len(r.sheet)), default=None)
+        first = sheet_name(name, [], _ENDINGS[role])
+        named = [record for record in ours if key(record.sheet) == key(first)] or ours
+        if len(named) > 1:
+            sheets = listing([record.sheet for record in named])
+            raise FileError(f'The sheets {sheets} are copies of one report. Rename the one to update to "{first}".')
+        return named[0] if named else None
 
     def draw(self, name: str, result: Result) -> str:
         """Plan the model's sheets, and return the first one's name."""
@@ -82,7 +88,7 @@ class _Changes:
         first = main.sheet if main else self.free_name(name, avoid_models=False)
         sheets: dict[Role, Sheet] = {}
         if isinstance(result, Findings):
-            second = reading.sheet if reading else self.free_name(first, " explained")
+            second = reading.sheet if reading else self.free_name(first, _ENDINGS[Role.READING])
             full = not result.model.spec.summary_only
             sheets[Role.MAIN] = main_sheet(first, result, second if full else None)
             if full:
@@ -188,6 +194,7 @@ def refit(book: Book, only: str | None = None) -> list[Outcome]:
         try:
             outcomes.append(changes.refit(name, rows))
         except RegressError as error:
+            name = rows[0].text("Name") or f"Row {rows[0].number} of the saved models"
             outcomes.append(Outcome(name, f"{name}: not refitted. {error}", error))
     changes.write()
     return outcomes

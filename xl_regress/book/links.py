@@ -96,6 +96,12 @@ def follow(book: Book, model: str, spec: Spec, names: Mapping[str, str]) -> Spec
     if not now:
         return replace(spec, sheet=sheet)
     across = _runs_across(now)
+    for text, (_, box) in now.items():
+        typed = Reference.parse(text)
+        if typed and text != spec.range and (box.height - typed.box.height if across else box.width - typed.box.width):
+            raise DataError(
+                f"The range {text} has become {box}, so the model would change. Retype it in the model's row."
+            )
     ends = [end for text in now if (end := names.get(_name(model, spec, "end", text)))]
     # A range that the user has just typed sets the length for all.
     added = _rows_added(book, now, ends, across) if set(now) >= set(range_texts(spec)) else 0

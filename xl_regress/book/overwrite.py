@@ -31,17 +31,28 @@ def _our_charts(shapes: list[Shape], old: Record) -> dict[int, int]:
     for place, box in enumerate(old.charts):
         for position, shape in enumerate(shapes):
             # A program that drops the names leaves the charts where they were.
-            same = shape.name == f"{CHART_PREFIX}{place + 1}" if named else _about(shape.box, box)
+            same = shape.name == f"{CHART_PREFIX}{place + 1}" if named else shape.box == box
             if shape.is_chart and same and position not in ours.values():
                 ours[place] = position
                 break
     return ours
 
 
+def _in_the_way(book: Book, sheet: Sheet, old: Record, shapes: list[Shape], ours: dict[int, int]) -> list[str]:
+    """What the user added where the report's values and charts are to go."""
+    grown = subtract(sheet.footprint(), [*sheet.blanks(), *subtract(old.cells, old.blanks)])
+    covered = subtract([chart.box for chart in sheet.charts], [old.charts[place] for place in ours])
+    cells = grown + subtract(covered, old.cells)
+    found = [str(box) for box in book.filled(old.sheet, cells)] if cells else []
+    for position, shape in enumerate(shapes):
+        if position not in ours.values() and any(shape.box.meets(box) for box in grown + covered):
+            found.append(f'the {"chart" if shape.is_chart else "drawing"} "{shape.name}"')
+    return found
+
+
 def edit(book: Book, sheet: Sheet, model: str, role: Role, old: Record | None) -> Edit:
-    cells = sheet.footprint()
+    sheet.names |= record_names(sheet, model, role)
     if old is None:
-        sheet.names |= record_names(sheet, model, role, cells)
         return Edit(sheet)
     if old.shifted:
         raise FileError(
@@ -50,25 +61,17 @@ def edit(book: Book, sheet: Sheet, model: str, role: Role, old: Record | None) -
         )
     shapes = book.shapes(old.sheet)
     ours = _our_charts(shapes, old)
-    grown = subtract(cells, old.cells)
-    covered = subtract([chart.box for chart in sheet.charts], old.charts)
-    in_the_way = (
-        [str(box) for box in book.filled(old.sheet, grown + subtract(covered, old.cells))] if grown or covered else []
-    )
-    for position, shape in enumerate(shapes):
-        if position not in ours.values() and any(shape.box.meets(box) for box in grown + covered):
-            in_the_way.append(f'the {"chart" if shape.is_chart else "drawing"} "{shape.name}"')
-    if in_the_way:
+    if found := _in_the_way(book, sheet, old, shapes, ours):
         raise FileError(
-            f'The report would grow over what you added to the sheet "{old.sheet}": {joined(in_the_way, 10)}. '
+            f'The report would grow over what you added to the sheet "{old.sheet}": {joined(found, 10)}. '
             "Move that aside, then refit."
         )
-    sheet.names |= record_names(sheet, model, role, cells)
     for place, position in ours.items():  # a chart that the user moved stays there
         if place < len(sheet.charts) and not _about(shapes[position].box, old.charts[place]):
             sheet.charts[place] = sheet.charts[place]._replace(box=shapes[position].box)
     # An input cell that keeps its place is left alone, since it may hold the user's own formula.
     kept = [box for label, box in sheet.inputs.items() if old.inputs.get(token(label)) == box]
+    kept += book.filled(old.sheet, [*old.blanks, *subtract(sheet.blanks(), old.cells)])
     for box in kept:
-        del sheet.cells[box.top, box.left]
+        sheet.cells.pop((box.top, box.left), None)
     return Edit(sheet, subtract(old.cells, kept), list(ours.values()))

@@ -29,14 +29,17 @@ class Record(NamedTuple):
     model: str  # the token of the model's name
     role: Role
     cells: list[Box]
+    blanks: list[Box]  # those of `cells` that have only a style, and so look free to the user
     charts: list[Box]
     inputs: dict[str, Box]  # by the token of the label
     shifted: bool  # rows or columns have been inserted or deleted since
 
 
-def record_names(sheet: Sheet, model: str, role: Role, cells: list[Box]) -> dict[str, str]:
+def record_names(sheet: Sheet, model: str, role: Role) -> dict[str, str]:
+    cells = sheet.footprint()
     lists = (
         cells,
+        sheet.blanks(),
         [chart.box for chart in sheet.charts],
         [f"{token(n)}={box}" for n, box in sheet.inputs.items()],
     )
@@ -59,10 +62,10 @@ def read_record(book: Book, sheet: str) -> Record | None:
     while piece := names.get(f"{_RECORD}{len(pieces) + 1}"):
         pieces.append(piece.strip('"'))
     try:
-        model, role, cells, charts, inputs = "".join(pieces).split("|")
+        model, role, cells, blanks, charts, inputs = "".join(pieces).split("|")
         typed = {label: _boxes(box)[0] for label, box in (item.split("=") for item in inputs.split())}
         area, boxes = Reference.parse(names.get(_AREA, "")), _boxes(cells)
         shifted = area is None or area.box != Box.around(boxes)
-        return Record(sheet, model, Role(role), boxes, _boxes(charts), typed, shifted)
+        return Record(sheet, model, Role(role), boxes, _boxes(blanks), _boxes(charts), typed, shifted)
     except (ValueError, IndexError):
         return None

@@ -48,7 +48,7 @@ def _refit(job: Job) -> Done:
 
 
 def _fit(job: Job) -> Done:
-    book, output, written = open_book(job.path), job.path if job.in_place else job.output, ""
+    book, output, written = open_book(job.path, job.specs), job.path if job.in_place else job.output, ""
     if job.in_place:
         _own_workbook(book)
     elif output:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from xl_regress.data.grid import Floats, day_number
+from xl_regress.data.grid import Floats, day_number, present
 from xl_regress.data.strip import Strip
 from xl_regress.data.text import (
     Reading,
@@ -138,9 +138,26 @@ def typed(parsed: Parsed, live: np.ndarray, role: str | None) -> Column:
         )
     if names:
         return categories(parsed, live, MAX_CATEGORIES)
-    first = strip.value(int(counted.argmax()))
-    is_date = isinstance(reading.values.get(first, first), dt.date)
-    return Column(strip.name, parsed.numbers, strip, is_date=is_date)
+    return Column(strip.name, parsed.numbers, strip, is_date=_holds_dates(parsed, counted))
+
+
+def _holds_dates(parsed: Parsed, counted: np.ndarray) -> bool:
+    """Stops at a date among ordinary numbers, as when Excel has turned 3.5 into the 3rd of May."""
+    strip, read = parsed.strip, parsed.reading.values
+    if strip.column - strip.grid.left not in strip.grid.others:
+        return False
+    at = np.flatnonzero(present(strip.others) & counted)
+    dated = np.zeros(strip.count, bool)
+    dated[at] = [isinstance(read.get(cell, cell), dt.date) for cell in strip.others[at].tolist()]
+    plain = counted & ~dated & (np.abs(parsed.numbers - 50_000) > 30_000)  # too far off to be a day number
+    if dated.any() and plain.any():
+        odd, rest = (dated, "numbers") if dated.sum() <= plain.sum() else (plain, "dates")
+        index = int(odd.argmax())
+        raise DataError(
+            f'{strip.place(index)} holds {clipped(strip.value(index))}, but the rest of "{strip.name}" is {rest}. '
+            "Correct or clear that cell."
+        )
+    return bool(dated.any())
 
 
 def _mixed(parsed: Parsed, word_at: int, counted: np.ndarray, live: np.ndarray, role: str | None) -> DataError:

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xl_regress.data.address import MAX_ROWS, Box, Reference
+from xl_regress.data.address import MAX_ROWS, Box, Reference, cell_box
 from xl_regress.data.columns import MAX_CATEGORIES, Column, categories, clipped, parse, typed
-from xl_regress.data.extent import find_extent, summary_rows, table_columns
+from xl_regress.data.extent import find_extent, table_columns
 from xl_regress.data.grid import Floats
 from xl_regress.data.locate import Located
 from xl_regress.data.ranges import check_width
 from xl_regress.data.strip import Strip
 from xl_regress.data.terms import Factor, Term, Transform
 from xl_regress.data.text import shown
+from xl_regress.data.totals import summary_rows
 from xl_regress.errors import DataError, UsageError
 from xl_regress.spec import Spec
 
@@ -141,9 +142,9 @@ def read_dataset(located: Located, spec: Spec) -> Dataset:
         raise DataError(f"The data has {y.count:,} rows. The limit is {MAX_ROWS:,}.", "#NUM!")
 
     extent = find_extent(strips, located.open_ended)
-    if extent.notes:
+    if extent.cut_short:
         strips = [strip.cut(0, extent.stop) for strip in strips]
-    stop_at_uncalculated(strips, located.open_ended and not extent.notes)
+    stop_at_uncalculated(strips, located.open_ended and not extent.cut_short)
     if (extent.start, extent.stop) != (0, strips[0].count):
         strips = [strip.cut(extent.start, extent.stop) for strip in strips]
     if not strips[0].count:
@@ -202,6 +203,12 @@ def _zero_weights(weights: Column, keep: np.ndarray) -> list[int]:
     return np.flatnonzero(values == 0).tolist()
 
 
+def _blank(strip: Strip, index: int) -> str:
+    cell = strip.grid.reference(cell_box(strip.first + index, strip.column)).box
+    merged = any(box.meets(cell) and box.corner != cell for box in strip.grid.merged()[:5000])
+    return "blank (a merged cell's value is in its first cell only)" if merged else "blank"
+
+
 def _missing(columns: list[Column], gaps: np.ndarray) -> dict[int, str]:
     """A reason for each row with a gap. A row that is empty across the table is no row at all."""
     if not gaps.any():
@@ -215,6 +222,6 @@ def _missing(columns: list[Column], gaps: np.ndarray) -> dict[int, str]:
     reasons: dict[int, str] = {}
     for index in np.flatnonzero(gaps.any(axis=0) & real).tolist():
         lacking = [strips[position] for position in np.flatnonzero(gaps[:, index]).tolist()]
-        parts = [f"{s.name} is {clipped(s.value(index)) or 'blank'}" for s in lacking[:3]]
+        parts = [f"{s.name} is {clipped(s.value(index)) or _blank(s, index)}" for s in lacking[:3]]
         reasons[index] = ", ".join(parts) + (f" and {len(lacking) - 3} more are missing" if len(lacking) > 3 else "")
     return reasons

@@ -1,19 +1,11 @@
-"""Which rows under a header are data, and which are units, totals, notes or another table."""
+"""Which rows under a header are data, and which are units or another table."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from xl_regress.data.strip import Strip
-from xl_regress.data.text import is_missing, is_spoilt_number, is_word, key, shown
-
-TOTALS = "it is a totals row"
-_TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.*|.*\b(?:sub)?totals?:?|sum:?")
-_AVERAGE = re.compile(r"(?:overall |grand )?(?:average|mean|avg)s?[.:]?")
-_STATISTIC = re.compile(
-    r"median|min(?:imum)?|max(?:imum)?|count|n|s\.?[de]\.?|st(?:an)?d?.{0,8}(?:dev|err).*|var|cv.{0,4}|lsd.{0,9}"
-)
+from xl_regress.data.text import is_missing, is_spoilt_number, is_unit, is_word, shown
 
 
 class Extent(NamedTuple):
@@ -21,41 +13,47 @@ class Extent(NamedTuple):
     stop: int
     units: list[str]
     notes: list[str]
+    cut_short: bool = False  # by another table
 
 
-def _any_filled(strips: list[Strip]) -> np.ndarray:
+def any_filled(strips: list[Strip]) -> np.ndarray:
     return np.logical_or.reduce([strip.filled for strip in strips])
 
 
 def find_extent(strips: list[Strip], open_ended: bool) -> Extent:
     """The rows from under any units row to the last one used, or to where another table starts. y is first."""
-    filled = _any_filled(strips)
+    filled = any_filled(strips)
     if not filled.any():
         return Extent(0, 0, [""] * len(strips), [])
     start, stop = 0, len(filled) - int(filled[::-1].argmax())
-    units, notes = [""] * len(strips), []
-    cells = [strip.value(start) for strip in strips]
-    if strips[0].labelled and _is_units_row(strips, cells):
-        units = [shown(cell).strip("()[] ") if is_word(cell) else "" for cell in cells]
-        start = 1
+    units, notes, first = [""] * len(strips), [], int(filled.argmax())
+    if strips[0].labelled and _is_units_row(strips, first):
+        units = [shown(cell).strip("()[] ") if is_word(cell := strip.value(first)) else "" for strip in strips]
+        start = first + 1
+        if not all(is_unit(unit) for unit in units if unit):
+            notes.append(f"The row of {strips[0].place(first)} was read as units, not data.")
     if open_ended:
         for index in (np.flatnonzero(~filled[start : stop - 1] & filled[start + 1 : stop]) + start + 1).tolist():
             if _starts_table(strips, index, stop) and filled[start:index].any():
                 notes.append(f"The cells from {strips[0].place(index)} on were not read: they look like another table.")
-                stop = index - int(filled[index - 1 :: -1].argmax())
-                break
+                return Extent(start, index - int(filled[index - 1 :: -1].argmax()), units, notes, True)
     return Extent(start, stop, units, notes)
 
 
-def _is_units_row(strips: list[Strip], cells: list[object]) -> bool:
-    if not all(is_word(cell) or is_missing(cell) for cell in cells):
-        return False
-    over_numbers = [
-        shown(cell)
-        for strip, cell in zip(strips, cells, strict=True)
-        if is_word(cell) and not any(is_word(strip.value(below)) for below in (1, 2, 3))
-    ]
-    return bool(over_numbers) and not any(map(is_spoilt_number, over_numbers))
+def _only_labels(strips: list[Strip], index: int) -> bool:
+    """Whether the row holds nothing but blanks and words, none of them a category or a mistyped number."""
+    return all(
+        is_missing(cell) or (is_word(cell) and not is_spoilt_number(cell) and not strip.recurs(index))
+        for strip in strips
+        for cell in [strip.value(index)]
+    )
+
+
+def _is_units_row(strips: list[Strip], index: int) -> bool:
+    return _only_labels(strips, index) and any(
+        is_word(strip.value(index)) and not any(is_word(strip.value(index + step)) for step in (1, 2, 3))
+        for strip in strips
+    )
 
 
 def _starts_table(strips: list[Strip], index: int, stop: int) -> bool:
@@ -64,9 +62,7 @@ def _starts_table(strips: list[Strip], index: int, stop: int) -> bool:
         cells = [strip.value(row) for strip in strips]
         if not all(is_word(cell) or is_missing(cell) for cell in cells):
             return False
-        if all(map(is_word, cells)) and not any(map(is_spoilt_number, cells)):
-            return True
-        if any(cell == "SUMMARY OUTPUT" for cell in cells):
+        if "SUMMARY OUTPUT" in cells or (all(map(is_word, cells)) and _only_labels(strips, row)):
             return True
     return False
 
@@ -85,82 +81,3 @@ def table_columns(strips: list[Strip]) -> range:
     while right < grid.box.right and in_use(right + 1):
         right += 1
     return range(left - 1, right + 1)
-
-
-def _label(strips: list[Strip], index: int, columns: range) -> str:
-    """The row's first text, unless it repeats one above and so is data.
-
-    Text that stands right of the first used column may be a remark or a rating, so y must bear it out.
-    """
-    y, used = strips[0], [strip.column for strip in strips if strip.grid is strips[0].grid]
-    for strip in [*(Strip(y.grid, column, y.first, y.count, "") for column in columns), *strips]:
-        if is_word(cell := strip.value(index)):
-            above, before = strip.cut(0, index), y.numbers[:index]
-            if cell in above.others[above.wordy]:
-                return ""
-            if strip.grid is not y.grid or strip.column <= min(used) or strip.column in used:
-                return key(cell)
-            before = before[~np.isnan(before)]
-            figures = [before.sum(), before.mean()] if len(before) else []
-            return key(cell) if np.isclose(figures, y.numbers[index], 0.005, 0).any() else ""
-    return ""
-
-
-def _is_sum(numbers: list[np.ndarray], index: int, rows: np.ndarray) -> bool:
-    cells = np.array([column[index] for column in numbers])
-    if np.isnan(cells).all():
-        return False
-    sums = np.array([np.nansum(column[rows]) for column in numbers])
-    return bool(np.nansum(np.abs(cells)) and (np.isnan(cells) | np.isclose(cells, sums, 1e-7, 0)).all())
-
-
-def summary_rows(strips: list[Strip], numbers: list[np.ndarray]) -> dict[int, str]:
-    """Totals and notes among the rows, with the reason for each. `numbers` are the numeric columns' values."""
-    y, filled, columns = strips[0], _any_filled(strips), table_columns(strips)
-    found = _subtotals(y, numbers, columns)
-    for box in () if y.grid.turned else y.grid.totals():
-        if box.left <= y.column <= box.right and 0 <= box.top - y.first < y.count:
-            found[box.top - y.first] = TOTALS
-    statistics: list[int] = []  # labelled Min, Max and so on, which could also be names
-    for index in np.flatnonzero(filled)[:-40:-1].tolist():
-        label = _label(strips, index, columns)
-        if index in found or _TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label):
-            found |= dict.fromkeys([index, *statistics], TOTALS)
-        elif _STATISTIC.fullmatch(label):
-            statistics.append(index)
-            if index and not filled[index - 1]:
-                found |= dict.fromkeys(statistics, TOTALS)
-        elif _is_note(strips, numbers, index):
-            found[index] = "it is a note under the data"
-        else:
-            above = np.setdiff1d(np.flatnonzero(filled[:index]), list(found), assume_unique=True)
-            complete = not any(np.isnan(column[index]) for column in numbers)
-            if len(above) >= 5 and complete and _is_sum(numbers, index, above):
-                found |= dict.fromkeys([index, *statistics], TOTALS)
-            break
-    return found
-
-
-def _is_note(strips: list[Strip], numbers: list[np.ndarray], index: int) -> bool:
-    cells = [strip.value(index) for strip in strips]
-    spoilt = any(map(is_spoilt_number, cells))
-    return not spoilt and any(map(is_word, cells)) and all(np.isnan(column[index]) for column in numbers)
-
-
-def _subtotals(y: Strip, numbers: list[np.ndarray], columns: range) -> dict[int, str]:
-    """Rows anywhere that are labelled as totals, and add up the rows since the last one or all of them."""
-    labelled: set[int] = set()
-    for column in columns:
-        if column - y.grid.left in y.grid.others:
-            strip = Strip(y.grid, column, y.first, y.count, "")
-            words = strip.others[strip.wordy].tolist() if len(strip.wordy) else []
-            totals = {w for w in set(words) if "otal" in str(w).lower() and _TOTAL.fullmatch(key(str(w)))}
-            if totals:
-                labelled.update(at for at, word in zip(strip.wordy.tolist(), words, strict=True) if word in totals)
-    found: dict[int, str] = {}
-    since = 0
-    for index in sorted(labelled):
-        if index > since and _is_sum(numbers[:1], index, np.arange(since, index)):
-            found[index] = TOTALS
-        since = index + 1
-    return found

@@ -85,9 +85,10 @@ class Grid:
     label: str = ""
     date1904: bool = False
     turned: bool = False  # rows and columns are swapped against the sheet
-    # Asked only when needed: formula cells with no stored value, and Excel tables' totals rows.
+    # Asked only when needed: formula cells with no stored value, Excel tables' totals rows, and merged cells.
     uncalculated: Callable[[], Sequence[Box]] = field(default=_nothing, compare=False)
     totals: Callable[[], Sequence[Box]] = field(default=_nothing, compare=False)
+    merged: Callable[[], Sequence[Box]] = field(default=_nothing, compare=False)
 
     @staticmethod
     def from_rows(rows: Iterable[Sequence[Any]], height: int, width: int, **where: Any) -> "Grid":

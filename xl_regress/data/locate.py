@@ -11,11 +11,12 @@ from xl_regress.data.grid import Grid, present
 from xl_regress.data.ranges import range_strips
 from xl_regress.data.strip import Strip
 from xl_regress.data.terms import Term, parse_term
-from xl_regress.data.text import key, readings, shown
+from xl_regress.data.text import is_word, key, readings, shown
 from xl_regress.errors import DataError, RegressError, UsageError
 from xl_regress.spec import Spec
 
 WHOLE_SHEET = Box(1, 1, MAX_ROWS, MAX_COLUMNS)
+_TITLE_ROWS = 1000  # in which a header that is a number is sought
 
 
 class Sheets(Protocol):
@@ -46,6 +47,11 @@ def texts(spec: Spec) -> list[str]:
 
 def as_range(text: str) -> Reference | None:
     return Reference.parse(text) if ":" in text else None
+
+
+def column_texts(spec: Spec) -> list[str]:
+    """Every part of the spec that could name a column."""
+    return [*texts(spec), *_parse(spec, _is_range)[1]]
 
 
 def range_texts(spec: Spec) -> list[str]:
@@ -101,12 +107,19 @@ def _is_range(text: str) -> bool:
     return as_range(text) is not None and not text.lower().startswith(("log(", "ln(", "sqrt(", "category("))
 
 
+def _header_text(grid: Grid, row: int, column: int) -> str:
+    """In a header of two rows, a name may stand in the upper one alone."""
+    above = grid.value(row - 1, column)
+    return shown(grid.value(row, column)) or (shown(above) if is_word(above) else "")
+
+
 def _headers(grid: Grid, row: int, window: Box) -> dict[str, list[int]]:
-    headers: dict[str, list[int]] = {}
+    own: dict[str, list[int]] = {}
+    upper: dict[str, list[int]] = {}
     for column in range(max(grid.left, window.left), min(grid.box.right, window.right) + 1):
-        if name := key(shown(grid.value(row, column))):
-            headers.setdefault(name, []).append(column)
-    return headers
+        if name := key(_header_text(grid, row, column)):
+            (own if shown(grid.value(row, column)) else upper).setdefault(name, []).append(column)
+    return own | {name: columns for name, columns in upper.items() if name not in own}
 
 
 def _parse(spec: Spec, is_column: Callable[[str], bool]) -> tuple[dict[str, Term], list[str]]:
@@ -122,30 +135,28 @@ def _rows_naming(grid: Grid, names: set[str], window: Box) -> list[int]:
         cells = others[at].tolist()
         matches = {cell for cell in set(cells) if key(cell if type(cell) is str else shown(cell)) in names}
         rows.update(row for row, cell in zip(at.tolist(), cells, strict=True) if cell in matches)
-    for name in names:
-        for number in readings(name).values():
-            if isinstance(number, float):
-                rows.update(np.flatnonzero((grid.numbers == number).any(axis=0))[:20].tolist())
+    if numbers := [number for name in names for number in readings(name).values() if isinstance(number, float)]:
+        rows.update(np.flatnonzero(np.isin(grid.numbers[:, :_TITLE_ROWS], numbers).any(axis=0)).tolist())
     return [row + grid.top for row in sorted(rows) if window.top <= row + grid.top <= window.bottom]
 
 
 def _header_strip(grid: Grid, row: int, headers: dict[str, list[int]], name: str, last: int) -> Strip:
-    column, *again = headers[key(name)]
+    alike = headers[key(name)]
+    column, *again = [c for c in alike if _header_text(grid, row, c) == shown(name)] or alike  # N is not n
     if again:
         one, other = grid.place(row, column), grid.place(row, again[0])
         pick = grid.reference(Box(row, min(map(min, headers.values())), last, again[0] - 1)).box
         own = grid.reference(Box(row, again[0], last, again[0])).box
         raise DataError(
-            f'The header "{name}" is in both {one} and {other}. Pick the first with --range {pick}, '
-            f"or write a range such as {own} in place of the name."
+            f'The header "{name}" is in both {one} and {other}. Write a range such as {own} in place of the name, '
+            f"or pick a table on its left with --range {pick}."
         )
-    return Strip(grid, column, row + 1, max(last - row, 0), shown(grid.value(row, column)))
+    return Strip(grid, column, row + 1, max(last - row, 0), _header_text(grid, row, column))
 
 
 def _tables(grid: Grid, spec: Spec, window: Box) -> Iterator[tuple[Grid, int]]:
     """Each row that holds all the spec's headers."""
-    names = {key(spec.y), key(parse_term(spec.y, lambda text: False)[0].column)}
-    for row in _rows_naming(grid, names, window)[:50]:
+    for row in _rows_naming(grid, set(map(key, column_texts(spec))), window)[:200]:
         headers = _headers(grid, row, window)
         _, columns = _parse(spec, lambda text: key(text) in headers)  # noqa: B023
         if all(key(column) in headers for column in columns):
@@ -213,7 +224,8 @@ def _by_ranges(book: Sheets, spec: Spec, sheet: str, chosen: list[str]) -> Locat
             if all(column in ranges or key(column) in headers for column in columns):
                 break
         else:
-            raise _not_found([book.grid(str(grid.sheet))], spec, WHOLE_SHEET)
+            absent = next(column for column in columns if column not in ranges)
+            raise DataError(f'There is no header "{absent}" above the rows of {next(iter(ranges.values()))}.', "#REF!")
         for column in columns:
             if column not in ranges:
                 strip = _header_strip(grid, row, headers, column, grid.box.bottom)
@@ -227,7 +239,7 @@ def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
 
     best: tuple[tuple[int, ...], Grid, int, list[str]] | None = None
     for grid in grids:
-        names = {key(name) for name in [*texts(spec), *_parse(spec, _is_range)[1]]}
+        names = set(map(key, column_texts(spec)))
         top = max(grid.top, window.top)
         for row in sorted({*range(top, min(top + 30, grid.box.bottom + 1)), *_rows_naming(grid, names, window)[:30]}):
             headers = _headers(grid, row, window)
@@ -241,7 +253,7 @@ def _not_found(grids: list[Grid], spec: Spec, window: Box) -> DataError:
     if best is None:
         return DataError("There is no data here: the cells are empty.", "#N/A")
     _, grid, row, absent = best
-    spelled = {name: shown(grid.value(row, at[0])) for name, at in _headers(grid, row, window).items()}
+    spelled = {name: _header_text(grid, row, at[0]) for name, at in _headers(grid, row, window).items()}
     wanted = key(absent[0])
     nearest = get_close_matches(wanted, spelled, 3) or [name for name in spelled if wanted in name][:3]
     where = f' on the sheet "{grid.sheet}"' if grid.sheet else ""

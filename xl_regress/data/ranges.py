@@ -1,8 +1,10 @@
 """Ranges -> strips: which way the data runs, whether the first cells are labels, and whether sizes agree."""
 
-import re
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box
 from xl_regress.data.grid import Grid
@@ -83,8 +85,19 @@ def _mismatch(areas: Sequence[tuple[Grid, Box]]) -> DataError:
     )
 
 
-def _is_year(value: object) -> bool:
-    return isinstance(value, float) and value.is_integer() and 1900 <= value <= 2100
+def _is_period(strip: Strip, index: int) -> bool:
+    """Whether the cell is a year or a date, over a column that does not go on in them."""
+
+    def is_one(value: object) -> bool:
+        return isinstance(value, dt.date) or (isinstance(value, float) and value.is_integer() and 1900 <= value <= 2100)
+
+    return is_one(strip.value(index)) and not is_one(strip.value(index + 1))
+
+
+def _stands_apart(strip: Strip, index: int) -> bool:
+    below = strip.numbers[index + 1 :]
+    below = below[~np.isnan(below)]
+    return len(below) > 1 and abs(strip.numbers[index] - below.mean()) > 3 * np.ptp(below)
 
 
 def _header_index(strips: list[Strip]) -> int | None:
@@ -93,16 +106,19 @@ def _header_index(strips: list[Strip]) -> int | None:
     for index in range(min(strips[0].count, _TITLE_ROWS)):
         cells = [strip.value(index) for strip in strips]
         words = [cell for cell in cells if is_word(cell)]
-        # A year heads a column that does not go on in years.
-        years = [s for s in strips if _is_year(s.value(index)) and not _is_year(s.value(index + 1))]
-        rest = sum(not is_missing(cell) for cell in cells) - len(words)
-        if rest and (rest > len(years) or not is_word(cells[0]) or re.search(r"\d", cells[0])):
+        rest = [s for s, cell in zip(strips, cells, strict=True) if not is_word(cell) and not is_missing(cell)]
+        heads = is_word(cells[0]) or _heads_numbers(strips, index)
+        if rest:
+            heads = all(_is_period(strip, index) and (heads or _stands_apart(strip, index)) for strip in rest)
+        if (
+            (rest and not heads)
+            or is_spoilt_number(cells[0])
+            or any(s.recurs(index) for s in strips if header is not None)
+        ):
             break
-        if is_spoilt_number(cells[0]):
-            break
-        named = len(words) + rest
+        named = len(words) + len(rest)
         is_units = header == index - 1 and all(_looks_like_unit(word) for word in words)
-        if named >= most and named and not is_units and (is_word(cells[0]) or _heads_numbers(strips, index)):
+        if named >= most and named and heads and not is_units:
             header, most = index, named
     return header
 

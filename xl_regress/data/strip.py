@@ -8,6 +8,7 @@ import numpy as np
 
 from xl_regress.data.address import Box, Reference
 from xl_regress.data.grid import Floats, Grid, Objects, present
+from xl_regress.data.text import is_word
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Strip:
 
     def value(self, index: int) -> Any:
         return self.grid.value(self.first + index, self.column)
+
+    def recurs(self, index: int) -> bool:
+        """Whether the cell is a name that the strip has elsewhere too, as a category would be."""
+        cell = self.value(index)
+        return is_word(cell) and self.others[self.wordy].tolist().count(cell) > 1
 
     def place(self, index: int) -> str:
         return self.grid.place(self.first + index, self.column)

@@ -83,6 +83,8 @@ def readings(text: str) -> Readings:
 
 
 def _number_readings(text: str) -> Readings:
+    if re.fullmatch(rf"(?:{_CURRENCY}) ?-|- ?(?:{_CURRENCY})", text):  # the accounting format's zero
+        return dict.fromkeys((POINT, COMMA), 0.0)
     bracketed = text.startswith("(")
     match = _NUMBER.fullmatch(text[bracketed:])
     if not match:
@@ -98,6 +100,8 @@ def _number_readings(text: str) -> Readings:
             number = float(f"{digits}e{exponent}")
             if number < float("inf"):
                 found[mark] = -number if signs in ("-", "(") else number
+    if POINT in found and re.search(r"[$£].*,\d{3}\b", text):  # dollars and pounds do not take three decimal commas
+        found.pop(COMMA, None)
     return found
 
 
@@ -122,8 +126,8 @@ def _date_readings(text: str) -> Readings:
         return dict.fromkeys((DAY_FIRST, MONTH_FIRST), clock)
     if len(first) == 4 and first.isdecimal():
         orders = [(first, second, last)] * 2
-    elif len(last) not in (2, 4):
-        return {}
+    elif len(last) not in (2, 4) or (len(last) == 2 and gap == "-" and (first + second).isdecimal()):
+        return {}  # 10-10-10 is more likely a code than a date
     elif not first.isdecimal():
         orders = [(last, first, second)] * 2
     elif not second.isdecimal() or gap == ".":

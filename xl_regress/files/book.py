@@ -11,12 +11,14 @@ from xl_regress.book.actions import sheet_name
 from xl_regress.book.protocol import Edit, Shape
 from xl_regress.data.address import Box, Reference
 from xl_regress.data.grid import Grid
+from xl_regress.data.locate import column_texts
 from xl_regress.errors import FileError
 from xl_regress.files import disk, survey
 from xl_regress.files.old_sheet import OldSheet
 from xl_regress.files.package import Package
 from xl_regress.files.reader import ENCRYPTED, Reader
 from xl_regress.files.workbook import Workbook, blank_workbook
+from xl_regress.spec import Spec
 
 _LONG_PART = 500_000
 _ZIP, _COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
@@ -95,9 +97,11 @@ class FileBook:
             survey.check_size(package, part, sheet)
             totals = survey.totals_rows(package, part)
             with ThreadPoolExecutor(1) as pool:
-                formulas = pool.submit(survey.uncalculated, package, part, workbook.awaits_calculation)
+                unseen = pool.submit(survey.unseen_cells, package, part, workbook.awaits_calculation)
                 grid = self._reader.grid(sheet, sheet=sheet, date1904=workbook.date1904)
-            self._grids[sheet] = replace(grid, uncalculated=formulas.result, totals=lambda: totals)
+            self._grids[sheet] = replace(
+                grid, uncalculated=lambda: unseen.result()[0], merged=lambda: unseen.result()[1], totals=lambda: totals
+            )
         return self._grids[sheet]
 
     def values(self, sheet: str, cells: Sequence[Box]) -> list[Any]:
@@ -151,18 +155,20 @@ def _as_values(source: disk.Source, date1904: bool = False) -> ValuesBook:
     return ValuesBook(grids, source)
 
 
-def open_book(path: str | Path) -> FileBook | ValuesBook:
-    return book_from(disk.read(Path(path)))
+def open_book(path: str | Path, specs: Sequence[Spec] = ()) -> FileBook | ValuesBook:
+    return book_from(disk.read(Path(path)), specs)
 
 
-def book_from(source: disk.Source) -> FileBook | ValuesBook:
+def book_from(source: disk.Source, specs: Sequence[Spec]) -> FileBook | ValuesBook:
+    """`specs` are the models to be fitted. Their columns settle what is unclear in a CSV file."""
     data, suffix = source.data, source.path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
         if data.startswith((_ZIP + b"\3\4", _COMPOUND)):
             raise FileError(f"The file's name ends in {suffix}, but it is a workbook. Rename it to .xlsx or .xls.")
         from xl_regress.files.delimited import SHEET, read_delimited
 
-        return ValuesBook({SHEET: read_delimited(data)}, source)
+        wanted = [text for spec in specs for text in column_texts(spec)]
+        return ValuesBook({SHEET: read_delimited(data, wanted)}, source)
     if suffix not in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         raise FileError("This kind of file cannot be read. Use .xlsx, .xlsm, .xlsb, .xls, .ods, .csv or .tsv.")
     if not data.startswith((_ZIP, _COMPOUND)):

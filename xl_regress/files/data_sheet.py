@@ -25,7 +25,9 @@ def _cells(numbers: np.ndarray, others: np.ndarray | None) -> Any:
     return cells
 
 
-def _date_format(others: np.ndarray | None) -> str | None:
+def _date_format(numbers: np.ndarray, others: np.ndarray | None) -> str | None:
+    if (numbers < 0).any():  # Excel has no dates before 1900
+        return None
     moments = [] if others is None else [o for o in others[:1000] if isinstance(o, dt.date | dt.time | dt.timedelta)]
     if any(isinstance(moment, dt.datetime) and moment.time() != dt.time() for moment in moments):
         return "yyyy-mm-dd hh:mm:ss"
@@ -34,7 +36,7 @@ def _date_format(others: np.ndarray | None) -> str | None:
 
 def data_sheet(name: str, grid: Grid) -> Sheet:
     sheet, others = Sheet(name), [grid.others.get(column) for column in range(len(grid.numbers))]
-    styles = [Style(number=_date_format(cells)) for cells in others]
+    styles = [Style(number=_date_format(numbers, cells)) for numbers, cells in zip(grid.numbers, others, strict=True)]
     for rows in (slice(0, _HEAD_ROWS), slice(_HEAD_ROWS, None)):
         columns = [_cells(n[rows], None if o is None else o[rows]) for n, o in zip(grid.numbers, others, strict=True)]
         if columns and len(columns[0]):

@@ -13,12 +13,14 @@ import numpy as np
 from xl_regress import progress
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, MAX_SHEET_CELLS, Box
 from xl_regress.data.grid import ERROR_NUMBERS, CellError, Grid, day_number
-from xl_regress.data.text import COMMA, POINT, Bare, Reading, read_together, readings, split_bare
+from xl_regress.data.locate import as_range
+from xl_regress.data.text import COMMA, POINT, Bare, Reading, key, read_together, readings, split_bare
 from xl_regress.errors import FileError
 from xl_regress.files.survey import too_large
 
 SHEET = "Data"
 _SEPARATORS = "\t;,|"
+_HEAD_ROWS = 100  # in which the header is sought
 _CHUNK_CELLS = 100_000
 _CODE = re.compile(r"\s*(?:0\d+|\d{16,})\s*")  # as a number, it would lose digits
 _WORDS: dict[str, bool | CellError] = {"TRUE": True, "FALSE": False} | {code: CellError(code) for code in ERROR_NUMBERS}
@@ -29,30 +31,35 @@ def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[st
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
 
 
-def _aligned(rows: Iterator[list[str]], separator: str) -> Iterator[list[str]]:
-    """Stop at a row of data that overruns its header, since its values have slid into the wrong columns."""
-    width = 0
+def _aligned(rows: Iterator[list[str]], names: set[str], separator: str) -> Iterator[list[str]]:
+    """Stop at a row that overruns the header above it, since its values have slid into the wrong columns."""
+    width, header = MAX_COLUMNS, 0
     for number, row in enumerate(rows, 1):
-        if len(row) > width:
-            if width > 1 and row[width].strip() and any(map(readings, row)):
+        if not header and number < _HEAD_ROWS and names.intersection(map(key, row)) and len(row) > 1:
+            width, header = len(row), number
+        elif len(row) > width and any(map(readings, row)):
+            beside = not row[width] and any(row[width:])  # a note, set apart
+            if number == header + 1 and not any(row[width:]):
+                width = len(row)  # each row of data ends with a separator
+            elif not beside:
                 raise FileError(
-                    f"Row {number} has {len(row)} fields, but the rows above it have {width}. "
+                    f"Row {number} has {len(row)} fields, but its header has {width}. "
                     f"Put quotation marks around any value that holds {separator!r}."
                 )
-            width = len(row) if any(row[width : width + 1]) or width < 2 else width
-        elif not row:
-            width = 0
+        elif not row and number > header + 1:
+            width = MAX_COLUMNS  # another table may follow
         yield row
 
 
-def _separator(text: str) -> str:
-    """The one that splits the most lines into the same number of fields."""
-
-    def agreement(separator: str) -> int:
-        widths = Counter(len(row) for row in islice(_reader(text[:200_000], separator), 200) if len(row) > 1)
-        return max(widths.values(), default=0)
-
-    scores = {separator: agreement(separator) for separator in _SEPARATORS}
+def _separator(text: str, names: set[str]) -> str:
+    """The one that shows the model's headers; or else that splits the most lines into equal numbers of fields."""
+    samples = {separator: list(islice(_reader(text[:200_000], separator), _HEAD_ROWS)) for separator in _SEPARATORS}
+    shown = {s: max((len(names.intersection(map(key, row))) for row in rows), default=0) for s, rows in samples.items()}
+    scores = {
+        separator: max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        for separator, rows in samples.items()
+        if shown[separator] == max(shown.values())
+    }
     # Decimal commas split lines evenly too, so a rarer separator wins unless it does clearly worse.
     return next(s for s, score in scores.items() if score >= 0.8 * max(scores.values()))
 
@@ -81,7 +88,11 @@ class _Column:
         for start, bare in self.bare:
             found = bare.numbers(reading)
             (others if found is None else numbers)[bare.at + start] = bare.lines.split() if found is None else found
-        values = {text: value for text, value in reading.values.items() if not _CODE.fullmatch(text)}
+        values = {
+            text: value
+            for text, value in reading.values.items()
+            if not _CODE.fullmatch(text) and (isinstance(value, float) or day_number(value) >= 0)
+        }
         as_number = {text: v if isinstance(v, float) else day_number(v) for text, v in values.items()}
         as_other: dict[str, object] = {text: None if isinstance(v, float) else v for text, v in values.items()}
         as_other |= {text: _WORDS[word] for text in set(self.texts) if (word := text.strip().upper()) in _WORDS}
@@ -109,29 +120,36 @@ def _columns(rows: Iterator[list[str]]) -> tuple[list[_Column], int]:
     return columns, height
 
 
-def _grid(columns: list[_Column], height: int, usual: set[str]) -> Grid:
-    """A column that could be read two ways follows the others, or else what is `usual`."""
+def _grid(columns: list[_Column], height: int, wanted: Sequence[str], separator: str) -> Grid:
+    """A column that could be read two ways follows the model's other columns, or else the file's separator."""
     grid = Grid(np.full((len(columns), height), np.nan), {}, SHEET)
+    names, boxes = set(map(key, wanted)), [found.box for text in wanted if (found := as_range(text))]
     alone = [column.read(set()) for column in columns]
-    hints = set[str]().union(*(reading.proven for reading in alone))
+    hints: set[str] = set()
+    for at, (column, reading) in enumerate(zip(columns, alone, strict=True), 1):
+        if names.intersection(map(key, column.texts[:_HEAD_ROWS])) or any(b.left <= at <= b.right for b in boxes):
+            hints |= reading.proven
+    usual = COMMA if separator == ";" else POINT
     for at, (column, reading) in enumerate(zip(columns, alone, strict=True)):
         if reading.doubt:
-            reading = column.read(hints if hints & {POINT, COMMA} or "," in reading.doubt[0] else hints | usual)
+            as_usual = not hints & {POINT, COMMA} and re.fullmatch(rf"\s*[-+−]?\d+[{usual}]\d+%?\s*", reading.doubt[0])
+            reading = column.read(hints | {usual} if as_usual else hints)
         grid.others[at] = np.full(height, None)
         column.fill(reading, grid.numbers[at], grid.others[at])
     return grid
 
 
-def read_delimited(data: bytes) -> Grid:
+def read_delimited(data: bytes, wanted: Sequence[str]) -> Grid:
+    """`wanted` has the headers and ranges that the model may use."""
     decoded = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise FileError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
-    text = str(decoded)
+    text, names = str(decoded), set(map(key, wanted))
     if stated := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', text, re.I):
         text = text[stated.end() :]  # Excel does not count that line as a row
     try:
-        separator = stated[1] if stated else _separator(text)
-        columns, height = _columns(_aligned(_reader(text, separator, strict=True), separator))
+        separator = stated[1] if stated else _separator(text, names)
+        columns, height = _columns(_aligned(_reader(text, separator, strict=True), names, separator))
     except (csv.Error, ValueError) as error:
         raise FileError(f"The file cannot be read as a table ({error}). Is a quotation mark left open?") from None
-    return _grid(columns, height, set() if separator == ";" else {POINT})
+    return _grid(columns, height, wanted, separator)

@@ -23,6 +23,8 @@ def source_stem(output: Path) -> Path | None:
 
 def check_output(path: Path, suffix: str, source: Path | None, force: bool) -> None:
     """`suffix` is what the workbook's content calls for; Excel refuses a file whose name says otherwise."""
+    if not path.suffix:
+        raise FileError(f'There is no folder "{path}". Make it first, or give a file name that ends in {suffix}.')
     if path.suffix.lower() != suffix:
         why = ", because the workbook can hold macros" * (suffix == ".xlsm")
         raise FileError(f'The name "{path.name}" must end in {suffix}{why}.')

@@ -11,6 +11,7 @@ _SPARSE_FROM = 20_000_000  # the reader takes 32 bytes for each cell of the rect
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="([^"]*)"')
 _USED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')
+_MERGED = re.compile(rb'mergeCell ref="([^"]*)"')
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v\b[^>]*?(?:/>|>([^<]*)))?"
 )
@@ -23,6 +24,7 @@ def _whole_rows(package: Package, part: str) -> Iterator[bytes]:
         end = data.rfind(b"row>") + 4 if b"row>" in data else 0
         rest = data[end:]
         yield data[:end]
+    yield rest
 
 
 def too_large(sheet: str, used: Box) -> FileError:
@@ -44,7 +46,7 @@ def check_size(package: Package, part: str, sheet: str) -> None:
         return
     count, columns, rows = 0, set[bytes](), list[int]()
     for chunk in _whole_rows(package, part):
-        cells = _USED_CELL.findall(chunk)
+        cells = _USED_CELL.findall(chunk) if b"row>" in chunk else []
         count += len(cells)
         columns.update(column for column, _ in cells)
         rows += [int(row) for _, row in cells[:1] + cells[-1:]]
@@ -61,8 +63,8 @@ def check_size(package: Package, part: str, sheet: str) -> None:
             raise too_large(sheet, used)
 
 
-def uncalculated(package: Package, part: str, awaits_calculation: bool) -> list[Box]:
-    """The formula cells that have no stored value.
+def unseen_cells(package: Package, part: str, awaits_calculation: bool) -> tuple[list[Box], list[Box]]:
+    """The formula cells that have no stored value, and the merged cells.
 
     Some libraries store 0 for every formula and ask for a calculation on opening. Those count too.
     """
@@ -83,7 +85,7 @@ def uncalculated(package: Package, part: str, awaits_calculation: bool) -> list[
         address = cells or re.search(rb'\br="([^"]+)"', attributes)
         if box := address and Box.parse(address[1].decode()):
             boxes.append(box)
-    return boxes
+    return boxes, [box for cells in _MERGED.findall(chunk) if (box := Box.parse(cells.decode()))]  # they come last
 
 
 def totals_rows(package: Package, part: str) -> list[Box]:

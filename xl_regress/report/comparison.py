@@ -87,8 +87,9 @@ def _earned(result: Comparison, test: Nested) -> str:
     known = set(small.design.names)
     added = [_term_name(small, column) for column in large.design.columns if column.parts and column.name not in known]
     verdict = "earns its place" if test.p < 1 - large.spec.confidence else "does not clearly earn its place"
+    terms = joined(list(dict.fromkeys(added))) or "an intercept"
     return (
-        f"Adding {joined(list(dict.fromkeys(added))) or 'an intercept'} {verdict}: model {test.larger + 1} against model "
+        f"Adding {terms} {verdict}: model {test.larger + 1} against model "
         f"{test.smaller + 1} gives F = {figure(test.f, 4)} on {test.df[0]} and {test.df[1]} degrees of freedom, "
         f"{p_value(test.p)}."
     )

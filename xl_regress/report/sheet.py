@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import chain
 from typing import Any, NamedTuple
 
-from xl_regress.data.address import Box
+from xl_regress.data.address import Box, subtract
 from xl_regress.data.grid import CellError
 
 STALE = "Data changed since this fit"
@@ -137,6 +137,11 @@ class Sheet:
         lists = [column for block in self.blocks for column in block.columns if isinstance(column, list)]
         values = chain((cell.value for cell in self.cells.values()), *lists)
         return [value for value in dict.fromkeys(values) if isinstance(value, str)]
+
+    def blanks(self) -> list[Box]:
+        """The cells that have a style and no value, other than inputs."""
+        empty = {at: cell for at, cell in self.cells.items() if cell.value is None}
+        return subtract(Sheet("", empty).footprint(), self.inputs.values())
 
     def footprint(self) -> list[Box]:
         """A few boxes that cover exactly the cells that are written."""
