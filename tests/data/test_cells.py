@@ -126,7 +126,19 @@ def test_a_column_that_can_be_read_two_ways(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spelling", [None, "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]
+    "spelling",
+    [
+        None,
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%A, %B %d, %Y",
+        "%Y-%m-%dT00:00:00+01:00",
+    ],
 )
 def test_dates_are_day_numbers(tmp_path, spelling):
     days = [dt.date(2024, 1, day) for day in range(11, 16)]
@@ -134,6 +146,10 @@ def test_dates_are_day_numbers(tmp_path, spelling):
     slopes, result = everywhere(tmp_path, rows)
     assert slopes == pytest.approx([0.6] * 4)
     assert coefs(result)[0] == pytest.approx(4 - 0.6 * 45304)
+
+
+def test_months_as_excel_saves_them():
+    assert read_together(["Jan-24"]).values == {"Jan-24": dt.datetime(2024, 1, 1)}
 
 
 def test_dates_that_can_be_read_two_ways(tmp_path):
@@ -209,6 +225,7 @@ def test_subtotals(tmp_path):
     [
         ({1: ["Total", 15, 20]}, [2]),
         ({5: ["Sum", 10, 15]}, [6]),
+        ({3: ["Total", 3, 6.1], 7: ["Total", 12, 14.1]}, [4, 8]),
         ({5: ["Mean", 2.5, 3.75]}, [6]),
         ({3: ["Mean", 1.5, 3], 7: ["Mean", 4, 4.67]}, [4, 8]),
         ({3: ["A Average", 1.5, 3], 7: ["B Average", 4, 14 / 3], 8: ["Grand Average", 3, 4]}, [4, 8, 9]),

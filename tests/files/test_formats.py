@@ -75,6 +75,7 @@ def test_a_row_with_too_many_fields_is_not_misread(tmp_path):
         ("dose,crop,note\n1,900,\n2,950,\n3,1,050,", "Row 4 has 4 fields"),
         ("dose,crop\n1,2,\n2,4,\n3,6,,,a note", 2),
         ("dose,crop,note\n1,2,a;b\n2,4,a;b\n3,6,a;b\n4,8,a;b\n5,10,a;b", 2),
+        ("dose,crop\n1,2\n2,4,hail\n3,6", 2),
         ("Site,Rothamsted\nLocation,51.8,-0.36\ndose,crop\n1,2\n2,4\n3,6", 2),
     ],
 )

@@ -12,9 +12,11 @@ from xl_regress.data.text import is_spoilt_number, is_word, key, shown
 TOTALS = "it is a totals row"
 NOTE = "it is a note under the data"
 _FOOTER_ROWS = 40
-_HINT = re.compile("total|sum|mean|av[eg]", re.I).search
-_SUM = re.compile(r"\b(?:(?:sub)?totals?|sum)\b").search
-_MEAN = re.compile(r"\b(?:average|mean|avg)s?\b").search
+_SUMS = "(?:sub)?totals?|sum|summe|gesamt|somme|suma|soma|totale|totaal|итого|合计|总计|合計"
+_MEANS = "averages?|means?|avg|overall|mittelwert|moyenne|promedio|m[eé]dia|gemiddelde|среднее|平均"
+_HINT = re.compile(f"{_SUMS}|{_MEANS}", re.I).search
+_SUM = re.compile(rf"\b(?:{_SUMS})\b").search
+_MEAN = re.compile(rf"\b(?:{_MEANS})\b").search
 _JUST_TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?:?|sum:?").fullmatch
 _JUST_MEAN = re.compile(r"(?:overall |grand )?(?:average|mean|avg)s?[.:]?").fullmatch
 _STATISTIC = re.compile(
@@ -45,7 +47,7 @@ class _Table:
             self.found.setdefault(index, reason)
             self.is_data[index] = False
 
-    def is_summary_of(self, index: int, start: int, stop: int, mean: bool) -> bool:
+    def is_summary_of(self, index: int, start: int, stop: int, mean: bool, slack: float = 1e-9) -> bool:
         """Whether the row is, as rounded, the sum or the mean of the data rows from `start` up to `stop`."""
         rows = self.data_rows(start, stop)
         rows = rows[rows != index]
@@ -58,7 +60,7 @@ class _Table:
             decimals = len(shown(float(column[index])).partition(".")[2])
             rounding = 0.51 * 10.0**-decimals if decimals else min(0.5, 0.02 * values.std())
             figure = values.mean() if mean else values.sum()
-            matches.append(abs(column[index] - figure) <= rounding + 1e-9 * abs(figure))
+            matches.append(abs(column[index] - figure) <= rounding + slack * abs(figure))
         return bool(matches) and all(matches)
 
     def labels(self) -> Iterator[tuple[Strip, str, list[int]]]:
@@ -80,7 +82,8 @@ def _adds_up(table: _Table, index: int, since: int, mean: bool) -> bool:
     """Whether the row sums up its own stretch or, at either end of the table, the whole of it."""
     at_an_end = min(index, table.y.count - index) < _FOOTER_ROWS
     spans = [(since, index), *[(0, index), (0, table.y.count)] * at_an_end]
-    return any(table.is_summary_of(index, start, stop, mean) for start, stop in spans)
+    slack = 1e-9 if mean else 0.02  # a sum stands far from any one row, so one that is a little stale is still plain
+    return any(table.is_summary_of(index, start, stop, mean, slack) for start, stop in spans)
 
 
 def _labelled(table: _Table) -> None:

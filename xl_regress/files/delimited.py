@@ -14,7 +14,7 @@ from xl_regress import progress
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, MAX_SHEET_CELLS, Box
 from xl_regress.data.grid import ERROR_NUMBERS, CellError, Grid, day_number
 from xl_regress.data.locate import as_range
-from xl_regress.data.text import COMMA, POINT, Bare, Reading, key, read_together, readings, split_bare
+from xl_regress.data.text import COMMA, POINT, Bare, Reading, is_word, key, read_together, readings, split_bare
 from xl_regress.errors import FileError
 from xl_regress.files.survey import too_large
 
@@ -33,12 +33,13 @@ def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[st
 
 def _aligned(rows: Iterator[list[str]], names: set[str], separator: str) -> Iterator[list[str]]:
     """Stop at a row that overruns the header above it, since its values have slid into the wrong columns."""
-    width, header = MAX_COLUMNS, 0
+    width, header, last = MAX_COLUMNS, 0, [""]
     for number, row in enumerate(rows, 1):
         if not header and number < _HEAD_ROWS and names.intersection(map(key, row)) and len(row) > 1:
             width, header = len(row), number
         elif len(row) > width and any(map(readings, row)):
-            beside = not row[width] and any(row[width:])  # a note, set apart
+            # A note beside the table is set apart, or is words after a last column of numbers.
+            beside = is_word(row[width]) and readings(last[-1]) if row[width] else any(row[width:])
             if number == header + 1 and not any(row[width:]):
                 width = len(row)  # each row of data ends with a separator
             elif not beside:
@@ -48,6 +49,8 @@ def _aligned(rows: Iterator[list[str]], names: set[str], separator: str) -> Iter
                 )
         elif not row and number > header + 1:
             width = MAX_COLUMNS  # another table may follow
+        if len(row) == width:
+            last = row
         yield row
 
 
