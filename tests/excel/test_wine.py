@@ -150,6 +150,15 @@ def test_fit_on_the_command_line(windows):
     assert openpyxl.load_workbook(output)["Regression"]["B18"].value == near(SLOPE)
 
 
+def test_a_wildcard_on_all_cores(windows):
+    (folder := windows.folder / "many").mkdir()
+    for name in "ab":
+        (folder / f"{name}.csv").write_text("\n".join(",".join(map(str, row)) for row in ROWS))
+    options = "--y", "yield", "--x", "nitrogen"
+    status, printed = windows.run(windows.venv / "Scripts/xl-regress.exe", "fit", "*.csv", *options, folder=folder)
+    assert (status, printed.count("Wrote the sheet")) == (0, 2), printed
+
+
 def test_doctor_and_uninstall(windows, installed):
     key = r"HKCU\Software\Microsoft\Office\16.0\Excel\Security"
     windows.run("reg", "add", key, "/v", "RequireAddinSig", "/t", "REG_DWORD", "/d", "1", "/f")

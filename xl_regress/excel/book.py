@@ -61,6 +61,11 @@ class LiveBook:
         _mark_dates(page, grid)
         return grid
 
+    def values(self, sheet: str, cells: Sequence[Box]) -> list[Any]:
+        page = self._worksheet(sheet)
+        assert page
+        return [Grid.from_rows(self._native.values(page.cells(cell)), 1, 1).value(1, 1) for cell in cells]
+
     def names(self, sheet: str) -> dict[str, str]:
         page = self._worksheet(sheet)
         return page.names() if page else {}

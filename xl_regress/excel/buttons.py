@@ -1,5 +1,6 @@
 """What a ribbon button asks for, as `addin/XlrButtons.cls` words it, and the reply to show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -43,7 +44,7 @@ def press(text: str, attach: Callable[[str], Native]) -> Reply:
     try:
         done, message = _carry_out(_Request(text), attach)
     except RegressError as error:
-        done, message = False, str(error)
+        done, message = False, re.sub(r"(with|or) --range", r"\1 Table", str(error))  # the dialog's name for it
     except Exception as error:  # a traceback would mean nothing to the user
         done, message = False, f"That did not work. {in_words(error)}"
     return Reply(done, message if len(message) <= _DIALOG_LIMIT else message[: _DIALOG_LIMIT - 1] + "…")
