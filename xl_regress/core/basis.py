@@ -67,6 +67,11 @@ def weighted(rows: Floats, weights: Floats | None) -> Floats:
     return rows if weights is None else rows * weights
 
 
+def squared_lengths(coordinates: Floats) -> Floats:
+    """For each observation. In an orthonormal basis, this is its leverage."""
+    return np.einsum("ij,ij->j", coordinates, coordinates)
+
+
 def triangle_of(matrix: Any) -> Any:
     """The R of a QR decomposition."""
     return np.linalg.qr(matrix, mode="r")

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xl_regress.core.basis import triangle_of
+from xl_regress.core.basis import squared_lengths, triangle_of
 from xl_regress.core.distributions import chi2_p, f_p, normal_cdf, normal_quantile
 from xl_regress.core.inference import FULL_LEVERAGE
 from xl_regress.core.least_squares import lengths
 from xl_regress.core.twofold import Floats
 
 _SHAPIRO_MOST = 5000
+_NOTHING_NEW = 1e-9  # the share of a column that rounding can leave outside a span that holds it
 
 
 class Test(NamedTuple):
@@ -35,7 +36,7 @@ class Influence(NamedTuple):
 
 def influence(coordinates: Floats, residuals: Floats) -> Influence:
     rank, n = coordinates.shape
-    leverage = np.minimum(np.einsum("ij,ij->j", coordinates, coordinates), 1)
+    leverage = np.minimum(squared_lengths(coordinates), 1)
     free = np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage)
     sse = float(residuals @ residuals)
     share = residuals**2 / free / (sse or np.nan)
@@ -49,14 +50,6 @@ def standardised(values: Floats, centre: bool = True) -> Floats:
     return centred / (np.abs(centred).max() or 1)
 
 
-def _new_part(coordinates: Floats, extra: Floats) -> Floats:
-    """Each extra column less its projection, scaled to length 1; zeros where nothing is left."""
-    rest = extra - (extra @ coordinates.T) @ coordinates
-    left, whole = np.einsum("ij,ij->i", rest, rest), np.einsum("ij,ij->i", extra, extra)
-    rest /= np.sqrt(np.where(left > 1e-14 * whole, left, np.inf))[:, None]
-    return rest
-
-
 def _f_test(explained: float, added: int, coordinates: Floats, residuals: Floats) -> Test | None:
     df = len(residuals) - len(coordinates) - added
     if not added or df < 1:
@@ -68,29 +61,44 @@ def _f_test(explained: float, added: int, coordinates: Floats, residuals: Floats
 
 def each_added(coordinates: Floats, residuals: Floats, extra: Floats) -> list[Test | None]:
     """An F test for adding each extra column alone. Size: the share of the scatter that it removes."""
-    rest = _new_part(coordinates, extra)
-    gains, new = ((rest @ residuals) ** 2).tolist(), np.count_nonzero(rest, axis=1).clip(max=1).tolist()
-    return [_f_test(gain, added, coordinates, residuals) for gain, added in zip(gains, new, strict=True)]
+    along, whole = extra @ coordinates.T, np.einsum("ij,ij->i", extra, extra)
+    left = whole - np.einsum("ij,ij->i", along, along)
+    return [
+        _f_test(cross**2 / new, 1, coordinates, residuals) if new > _NOTHING_NEW * size else None
+        for cross, new, size in zip(
+            (extra @ residuals - along @ (coordinates @ residuals)).tolist(), left.tolist(), whole.tolist(), strict=True
+        )
+    ]
 
 
-def _explained(columns: Floats, target: Floats) -> tuple[float, int]:
-    """The sum of squares of `target` that lies along the columns, and their rank. None may be far longer than 1."""
-    values, vectors = np.linalg.eigh(columns @ columns.T) if len(columns) > 1 else (columns @ columns[0], np.eye(1))
-    real = values > 1e-10
-    return float(((columns @ target @ vectors)[real] ** 2 / values[real]).sum()), int(real.sum())
+def _explained(extra: Floats, along: Floats, target: Floats) -> tuple[float, int]:
+    """What the extra columns explain of `target`, and their rank, beyond a basis to which it is orthogonal.
+
+    `along` has their coordinates in that basis.
+    """
+    gram = extra @ extra.T
+    size = np.sqrt(gram.diagonal()) + 1e-150
+    left, cross = (gram - along @ along.T) / size / size[:, None], extra @ target / size
+    values, vectors = np.linalg.eigh(left) if len(left) > 1 else (left[0], np.ones((1, 1)))
+    gains = [
+        gain**2 / value
+        for gain, value in zip((cross @ vectors).tolist(), values.tolist(), strict=True)
+        if value > _NOTHING_NEW
+    ]
+    return sum(gains), len(gains)
 
 
 def all_added(coordinates: Floats, residuals: Floats, extra: Floats) -> Test | None:
     """An F test for adding the extra columns together."""
-    return _f_test(*_explained(_new_part(coordinates, extra), residuals), coordinates, residuals)
+    return _f_test(*_explained(extra, extra @ coordinates.T, residuals), coordinates, residuals)
 
 
 def breusch_pagan(columns: Floats, residuals: Floats) -> Test | None:
     """Koenker's form. Size: the relative deviation of the variance that the columns predict."""
     n = len(residuals)
-    squares = residuals**2 / (residuals @ residuals / n) - 1
+    squares = residuals * residuals * (n / (residuals @ residuals)) - 1
     total = float(squares @ squares)
-    explained, rank = _explained(_new_part(np.full((1, n), n**-0.5), columns), squares)
+    explained, rank = _explained(columns, columns.sum(axis=1, keepdims=True) / n**0.5, squares)
     if total < 1e-12 * n or not rank:
         return None
     return Test(n * explained / total, chi2_p(n * explained / total, rank), (explained / n) ** 0.5)

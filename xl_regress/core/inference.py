@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xl_regress.core.basis import triangle_of, weighted
+from xl_regress.core.basis import squared_lengths, triangle_of, weighted
 from xl_regress.core.distributions import f_p, t_critical, t_p
 from xl_regress.core.least_squares import Solution, lengths
 from xl_regress.core.twofold import Floats
@@ -80,7 +80,7 @@ def classical_spread(sse: float, df: int, rank: int) -> Floats | Undefined:
 
 def robust_spread(coordinates: Floats, residuals: Floats, weights: Floats | None) -> Floats | Undefined:
     """The same by HC3, which lets each row scatter in its own way."""
-    leverage = weighted(np.einsum("ij,ij->j", coordinates, coordinates), weights)
+    leverage = weighted(squared_lengths(coordinates), weights)
     if leverage.max() > FULL_LEVERAGE:
         return LONE_ROW
     return triangle_of((coordinates * (weighted(residuals, weights) / (1 - leverage))).T).T

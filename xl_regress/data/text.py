@@ -115,8 +115,8 @@ def _date_readings(text: str) -> Readings:
     text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=:\d\d)(?:\.\d+)? ?[-+]\d\d:?\d\d$", "", text)
     if re.fullmatch(r"(19|20)\d\d-(0\d|1[0-2])", text):
         text += "-01"
-    elif month := re.fullmatch(r"[a-z]{3,9}(?:([- ])(?:19|20)|(-))\d\d", text):  # Excel saves months as Jan-24
-        text = f"1{month[1] or month[2]}{text}"
+    elif named := re.fullmatch(r"[a-z]{3,9}(?:([- ])(?:19|20)|(-))\d\d", text):  # Excel saves months as Jan-24
+        text = f"1{named[1] or named[2]}{text}"
     match = _DATE.fullmatch(text) if text else None
     if not match:
         return {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from xl_regress.excel.native import Native
 from xl_regress.excel.worksheet import Worksheet
-from xl_regress.report.sheet import MOST_TITLE, Axis, Chart, Mark, Series
+from xl_regress.report.sheet import Axis, Chart, Mark, Series, chart_text
 
 _INSET = 1.0  # points; a chart that touched a neighbouring cell would count as lying over it
 _MARKER_SIZE = 5
@@ -25,7 +25,7 @@ def add(page: Worksheet, chart: Chart, undo: ExitStack) -> Any:
         page.native.add_series(drawn, page.cells(series.x), page.cells(series.y))
         _format_series(page.native, drawn.series[-1], series)
     page.native.put(drawn.api[1], "PlotVisibleOnly", False)
-    drawn.title = _text(chart.title)
+    drawn.title = chart_text(chart.title)
     _format_axis(page.native, drawn.category_axis, chart.x)
     _format_axis(page.native, drawn.value_axis, chart.y)
     drawn.legend.visible = chart.legend
@@ -37,15 +37,10 @@ def add(page: Worksheet, chart: Chart, undo: ExitStack) -> Any:
     return drawn
 
 
-def _text(text: str) -> str:
-    """A title or name that starts with "=" would be taken for a formula."""
-    return (f" {text}" if text.startswith("=") else text)[:MOST_TITLE]
-
-
 def _format_series(native: Native, drawn: Any, series: Series) -> None:
     colour = f"#{series.colour}"
     if series.name:
-        drawn.name = _text(series.name)
+        drawn.name = chart_text(series.name)
     if series.mark is Mark.POINTS:
         drawn.set(
             marker_style="circle",
@@ -59,7 +54,7 @@ def _format_series(native: Native, drawn: Any, series: Series) -> None:
 
 
 def _format_axis(native: Native, drawn: Any, axis: Axis) -> None:
-    drawn.title = _text(axis.title)
+    drawn.title = chart_text(axis.title)
     if axis.low is not None:
         drawn.minimum_scale = float(axis.low)
     if axis.high is not None:

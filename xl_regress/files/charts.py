@@ -20,7 +20,7 @@ from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphPrope
 from xl_regress.data.address import Reference
 from xl_regress.files.markup import Markup, escaped
 from xl_regress.files.styles import xml
-from xl_regress.report.sheet import MOST_TITLE, Chart, Mark
+from xl_regress.report.sheet import Chart, Mark, chart_text
 
 _SLOT = 987_650_000  # numbers from here on stand for a chart's own texts and limits in a template
 _Look = tuple[Mark, str, bool]  # a series' mark, its colour, and whether it is in the legend
@@ -76,17 +76,15 @@ def _template(looks: tuple[_Look, ...], limited: tuple[bool, bool], legend: bool
 
 def chart_part(chart: Chart, sheet: str) -> Markup:
     looks = tuple((series.mark, series.colour, bool(series.name)) for series in chart.series)
-    values = [chart.title]
+    values = [chart_text(chart.title)]
     for axis in (chart.x, chart.y):
-        values += [axis.title, axis.number, repr(axis.low), repr(axis.high)]
+        values += [chart_text(axis.title), axis.number, repr(axis.low), repr(axis.high)]
     for series in chart.series:
         values += [
-            series.name or "Upper",
+            chart_text(series.name or "Guide"),
             Reference(sheet, series.x).formula(),
             Reference(sheet, series.y).formula(),
         ]
     template = _template(looks, (chart.x.low is not None, chart.y.low is not None), chart.legend)
-    filled = re.sub(
-        r"(98765\d{4})(?:\.0)?", lambda match: escaped(values[int(match[1]) - _SLOT][:MOST_TITLE]), template
-    )
+    filled = re.sub(r"(98765\d{4})(?:\.0)?", lambda match: escaped(values[int(match[1]) - _SLOT]), template)
     return Markup.of(filled)

@@ -77,21 +77,25 @@ def _judge(fault: Fault, tests: Sequence[tuple[str, Test | None]], matters: floa
     return Check(fault, found if test.p < _CHANCE else Verdict.FINE, test, name)
 
 
-def _predictors(model: Model, centre: bool) -> dict[str, Floats]:
-    """Each simple numeric term, scaled to at most 1."""
+def _predictors(model: Model, centre: bool) -> tuple[list[str], Floats]:
+    """The simple numeric terms, each scaled to at most 1."""
     fit, columns = model.estimate, model.design.columns
-    values = (matrix.build(model.design, model.x) if fit.curve else fit.columns).high
-    return {c.name: standardised(values[at], centre) for at, c in enumerate(columns) if c.is_simple}
+    simple = [at for at, column in enumerate(columns) if column.is_simple]
+    values = (matrix.build(model.design, model.x) if fit.curve else fit.columns).high[simple]
+    if centre:
+        values -= values.sum(axis=1, keepdims=True) / len(model.y)
+    values /= np.maximum(values.max(axis=1), -values.min(axis=1))[:, None] + 1e-300
+    return [columns[at].name for at in simple], values
 
 
 def _curvature(model: Model, residuals: Floats) -> Check:
     """Each numeric term's square and cube, and Ramsey's test with those of the fit."""
     shifts = model.spec.intercept and not model.estimate.curve  # only a constant term absorbs a shift
-    tests: list[tuple[str, Test | None]] = []
-    if terms := _predictors(model, shifts):
-        bends = np.array([bend for x in terms.values() for bend in (x * x, x * x * x)])
-        names = [name for name in terms for _ in range(2)]
-        tests += zip(names, diagnostics.each_added(model.coordinates, residuals, model.scaled(bends)), strict=True)
+    names, x = _predictors(model, shifts)
+    bend = model.scaled(x * x)
+    tests = list(zip(names, diagnostics.each_added(model.coordinates, residuals, bend), strict=True))
+    bend *= x
+    tests += zip(names, diagnostics.each_added(model.coordinates, residuals, bend), strict=True)
     level = standardised(model.fitted, shifts)
     powers = model.scaled(np.array([level * level, level * level * level]))
     tests.append(("", diagnostics.all_added(model.coordinates, residuals, powers)))
@@ -103,10 +107,10 @@ def _spread(model: Model, residuals: Floats) -> Check:
     along = {"": standardised(model.fitted)[None]}
     if len(model.estimate.coef) > 2 and model.spec.intercept and not model.estimate.curve:
         along["the predictors"] = (
-            model.coordinates if model.weights is None else model.coordinates / model.weights**0.5
-        )[1:]
-    if terms := _predictors(model, True):
-        along["the distance from the middle of the data"] = np.array(list(terms.values())) ** 2
+            model.coordinates[1:] if model.weights is None else model.coordinates[1:] / model.weights**0.5
+        )
+    if len(x := _predictors(model, True)[1]):
+        along["the distance from the middle of the data"] = np.square(x, out=x)
     tests = [(name, diagnostics.breusch_pagan(columns, residuals)) for name, columns in along.items()]
     return _judge(Fault.UNEQUAL_SPREAD, tests, 0.2, "the fit or the size of the misses never varies")
 

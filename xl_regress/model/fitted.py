@@ -130,4 +130,8 @@ class Model:
 
     @cached_property
     def support(self) -> Support:
-        return find_support(self.data.x)
+        def fitted(design: Design) -> tuple[Basis, Floats] | None:
+            same = design == self.design and self.weights is None
+            return (self.estimate.basis, self.influence.leverage) if same else None
+
+        return find_support(self.data.x, fitted)

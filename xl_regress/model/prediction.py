@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from xl_regress.core.basis import squared_lengths
 from xl_regress.core.distributions import t_critical
 from xl_regress.core.inference import Undefined
 from xl_regress.core.twofold import Floats
@@ -73,7 +74,7 @@ def margins(model: Model, coordinates: Floats, interval: Interval) -> Floats | U
     if interval is Interval.PREDICTION and model.family is Family.QUANTILE:
         return _NO_SINGLE_OUTCOME
     along = spread.T @ coordinates
-    variance = np.einsum("ij,ij->j", along, along) + (interval is Interval.PREDICTION and new_variance(model))
+    variance = squared_lengths(along) + (interval is Interval.PREDICTION and new_variance(model))
     return t_critical(model.spec.confidence, model.summary.df_residual) * np.sqrt(variance)
 
 
@@ -99,7 +100,8 @@ def predict(model: Model, points: Points, interval: Interval) -> Predictions:
     values, refusals = _within(model, points)
     fit, coordinates, unknown = model.at(values)
     unseen = dict.fromkeys(np.flatnonzero(unknown).tolist(), Refusal(UNSEEN_COMBINATION))
-    refusals = unseen | model.support.unseen(values) | refusals
+    shared = model.support.basis is model.estimate.basis
+    refusals = unseen | model.support.unseen(values, coordinates if shared else None) | refusals
     fit[list(refusals)] = np.nan
     margin, back = margins(model, coordinates, interval), model.data.y_transform
     if isinstance(margin, Undefined):

@@ -1,11 +1,11 @@
 """The region that the data covers. Outside it, no prediction is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from xl_regress.core.basis import Basis, find_basis
+from xl_regress.core.basis import Basis, find_basis, squared_lengths
 from xl_regress.core.twofold import Floats
 from xl_regress.data.columns import Column
 from xl_regress.data.design import Design, plain_design
@@ -42,26 +42,30 @@ class Support:
         values = {name: np.array([value]) for name, value in point.items()}
         return not (self.out_of_range(values) or self.unseen(values))
 
-    def unseen(self, values: Mapping[str, Floats]) -> dict[int, Refusal]:
-        """Points whose values are each within range, but not together."""
+    def unseen(self, values: Mapping[str, Floats], coordinates: Floats | None = None) -> dict[int, Refusal]:
+        """Points whose values are each within range, but not together. `coordinates` are theirs in `basis`."""
         if len(self.x) == 1:
             return {}
-        columns = matrix.build(self.design, values)
-        leverage = (self.basis.of(columns) ** 2).sum(axis=0)
-        refusals = dict.fromkeys(
-            np.flatnonzero(self.basis.breaks_repeats(columns.high)).tolist(), Refusal(UNSEEN_COMBINATION)
-        )
+        refusals: dict[int, Refusal] = {}
+        if coordinates is None or self.basis.repeats:
+            columns = matrix.build(self.design, values)
+            coordinates, broken = self.basis.of(columns), self.basis.breaks_repeats(columns.high)
+            refusals = dict.fromkeys(np.flatnonzero(broken).tolist(), Refusal(UNSEEN_COMBINATION))
+        leverage = squared_lengths(coordinates)
         beyond = np.flatnonzero(leverage > self.most_leverage * (1 + LEVERAGE_SLACK)).tolist()
         figures = f"its leverage is above the data's largest, {self.most_leverage:.3g}"
         refusals |= dict.fromkeys(beyond, Refusal(f"{UNSEEN_COMBINATION} ({figures})"))
         return refusals
 
 
-def find_support(x: Mapping[str, Column]) -> Support:
+def find_support(x: Mapping[str, Column], fitted: Callable[[Design], tuple[Basis, Floats] | None]) -> Support:
+    """`fitted` gives the basis and leverages of a design, if the fit has them already."""
     design = plain_design(x)
-    columns = matrix.build(design, {name: column.values for name, column in x.items()})
-    basis = find_basis(columns, None, True)
-    coordinates = basis.of(columns)
+    if known := fitted(design):
+        basis, leverage = known
+    else:
+        columns = matrix.build(design, {name: column.values for name, column in x.items()})
+        basis = find_basis(columns, None, True)
+        leverage = squared_lengths(basis.of(columns))
     ranges = {n: (float(c.values.min()), float(c.values.max())) for n, c in x.items() if c.levels is None}
-    leverage = np.einsum("ij,ij->j", coordinates, coordinates)
     return Support(x, ranges, design, basis, float(leverage.max()), int(leverage.argmin()))

@@ -11,7 +11,6 @@ from xl_regress.data.grid import CellError
 
 STALE = "Data changed since this fit"
 MOST_LETTERS = 32_767  # in a cell
-MOST_TITLE = 255  # letters in any text of a chart
 NAME_PREFIX = "xlreg_"
 CHART_PREFIX = "xl-regress chart "
 
@@ -106,6 +105,11 @@ class Chart(NamedTuple):
     series: tuple[Series, ...]
     box: Box
     legend: bool = False  # at the bottom
+
+
+def chart_text(text: str) -> str:
+    """A title or a series' name as Excel can take it: short enough, and not to be mistaken for a formula."""
+    return (f" {text}" if text.startswith("=") else text)[:255]
 
 
 @dataclass
