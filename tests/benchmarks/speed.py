@@ -101,7 +101,7 @@ def reports():
 
 
 def refit():
-    for n, k, runs in ((120, 2, 21), (10_000, 5, 21), (100_000, 10, 9)):
+    for n, k, runs in ((120, 2, 21), (10_000, 5, 21), (100_000, 10, 11)):
         fit = ours("d.xlsx", *workbook("d.xlsx", *data(n, k)))
         first, again = seconds(fit, process(COMMAND, "refit", "ours.xlsx"), runs=runs)
         show(f"refit, {n:,} x {k}", again, "fit", first, 1)

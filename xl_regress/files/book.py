@@ -81,6 +81,7 @@ class FileBook:
         self.is_strict, self.date1904 = workbook.is_strict, workbook.date1904
         self.suffix = ".xlsm" if workbook.has_macros else ".xlsx"
         self._reader = Reader(source.data)
+        self._aside = ThreadPoolExecutor(1)  # unpacks on another core while the reader works; it ends with the book
         self._grids: dict[str, Grid] = {}
         self._old: dict[str, Callable[[], OldSheet]] = {}
 
@@ -96,9 +97,8 @@ class FileBook:
             )
             survey.check_size(package, part, sheet)
             totals = survey.totals_rows(package, part)
-            with ThreadPoolExecutor(1) as pool:
-                unseen = pool.submit(survey.unseen_cells, package, part, workbook.awaits_calculation)
-                grid = self._reader.grid(sheet, sheet=sheet, date1904=workbook.date1904)
+            unseen = self._aside.submit(survey.unseen_cells, package, part, workbook.awaits_calculation)
+            grid = self._reader.grid(sheet, sheet=sheet, date1904=workbook.date1904)
             self._grids[sheet] = replace(
                 grid, uncalculated=lambda: unseen.result()[0], merged=lambda: unseen.result()[1], totals=lambda: totals
             )
@@ -114,11 +114,10 @@ class FileBook:
 
     def read_reports_ahead(self) -> None:
         """Unpack our long sheets on another core, ready for a refit."""
-        workbook, pool = self._workbook, ThreadPoolExecutor(1)
+        workbook = self._workbook
         for name, entry in workbook.sheets.items():
             if self.names(name) and workbook.package.size(entry.part) > _LONG_PART:
-                self._old[name] = pool.submit(_old_sheet, workbook, name).result
-        pool.shutdown(wait=False)
+                self._old[name] = self._aside.submit(_old_sheet, workbook, name).result
 
     def _old_sheet(self, sheet: str) -> OldSheet:
         if sheet not in self._old:

@@ -12,7 +12,7 @@ from xl_regress.report.calculator import add_calculator
 from xl_regress.report.charts import reading_charts
 from xl_regress.report.meaning import meaning, overlap_sentences
 from xl_regress.report.notes import cautions, left_out_line, model_line
-from xl_regress.report.numbers import cell_value
+from xl_regress.report.numbers import cell_value, counted
 from xl_regress.report.page import GREEN, NOTE, RED, TEXT, Page
 from xl_regress.report.sheet import Sheet
 from xl_regress.report.verdicts import headline
@@ -22,6 +22,7 @@ from xl_regress.report.workings import Workings
 _WIDTHS = (27, 13.5, 13.5, 13.5, 13.5, 13.5, 13.5)
 _WORKINGS_COLUMN = 27
 _MOST_ROWS = 40
+_MOST_TITLE = 130
 _MOST_EQUATION = 1500
 
 
@@ -39,7 +40,12 @@ def reading_sheet(name: str, findings: Findings, toolpak: Sheet, typed: Mapping[
     """Sections of a fixed length come first, so that a refit leaves the prediction block where it was."""
     sheet, model, data = Sheet(name), findings.model, findings.data
     page, workings = Page(sheet, _WIDTHS), Workings(sheet, _WORKINGS_COLUMN)
-    page.title(model_line(data, model.spec))
+    title = model_line(data, model.spec)
+    page.title(
+        title
+        if len(title) <= _MOST_TITLE
+        else f"{data.y_name} on {counted(len(data.x), 'predictor')}: {model.spec.kind}"
+    )
     echo_watch(sheet, page.gap(), 1, toolpak)
     colour = RED if findings.warnings else None if why_no_residual_checks(model) else GREEN
     page.text(headline(findings), TEXT._replace(bold=True, colour=colour))
