@@ -148,7 +148,7 @@ def functions():
             found = fit.get_prediction(sm.add_constant(np.array(new)))
             return np.c_[found.predicted_mean, found.conf_int(obs=True)].tolist()
 
-        own, theirs = seconds(afresh(udfs.PREDICT_SAFE, new, y, x, interval="prediction"), peer, runs=21)
+        own, theirs = seconds(afresh(udfs.PREDICT_SAFE, new, y, x, interval="prediction"), peer, runs=101)
         show(f"PREDICT_SAFE, 10,000 new rows from {n:,}", own, "statsmodels", theirs, 1)
         arguments._fits.clear()
         (filled,) = seconds(lambda y=y, x=x, new=new: [udfs.PREDICT_SAFE([row], y, x) for row in new[:1000]], runs=1)

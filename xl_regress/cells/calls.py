@@ -9,6 +9,7 @@ from xl_regress.cells.arguments import areas, option
 from xl_regress.cells.arguments import fitted as fitted
 from xl_regress.cells.results import MOST_LETTERS, ErrorText, Ready, cells
 from xl_regress.core.inference import Undefined
+from xl_regress.data.extent import any_filled
 from xl_regress.data.points import read_points
 from xl_regress.data.strip import Strip
 from xl_regress.data.text import is_word, key, shown
@@ -48,7 +49,7 @@ def _coefficients(findings: Findings) -> Rows:
     return [list(table.header), *map(list, table.rows)]
 
 
-def _residuals(findings: Findings) -> Rows:
+def _residuals(findings: Findings) -> Ready:
     names, columns = zip(*toolpak.residual_columns(findings.model), strict=True)
     lists = [column.tolist() if isinstance(column, np.ndarray) else cells(column) for column in columns]
     return Ready([cells(names), *map(list, zip(*lists, strict=True))])
@@ -65,7 +66,7 @@ def _diagnostics(findings: Findings) -> Rows:
 _OUTPUTS = {"summary": _summary, "coefficients": _coefficients, "residuals": _residuals, "diagnostics": _diagnostics}
 
 
-def block(findings: Findings, output: Any) -> Rows:
+def block(findings: Findings, output: Any) -> Any:
     name = key(str(option(output, "output", "summary")))
     if name not in _OUTPUTS:
         raise UsageError(f"output must be one of: {', '.join(_OUTPUTS)}.")
@@ -81,9 +82,10 @@ def _new_strips(model: Model, new_x: Any) -> tuple[list[Strip], bool, bool]:
     if not (down or across) or len({grid.box.height for grid in grids}) > 1:
         raise DataError(f"new_x must have {len(x)} columns, like known_x.", "#REF!")
     strips = [Strip(g, c, g.top, g.box.height, "") for g in grids for c in range(g.left, g.box.right + 1)]
-    count = max(len(s.filled) - int(s.filled[::-1].argmax()) if s.filled.any() else 1 for s in strips)
-    if strips[0].count - count > 1000:  # whole columns; in a smaller range every row keeps its answer
-        strips = [strip.cut(0, count) for strip in strips]
+    if strips[0].value(strips[0].count - 1) is None:
+        count = int(np.flatnonzero(any_filled(strips)).max(initial=0)) + 1
+        if strips[0].count - count > 1000:  # whole columns; in a smaller range every row keeps its answer
+            strips = [strip.cut(0, count) for strip in strips]
     heads = {key(shown(strip.value(0))): strip for strip in strips}
     numeric = [strip for strip, column in zip(strips, x.values(), strict=True) if column.levels is None]
     named = set(heads) == set(map(key, x))

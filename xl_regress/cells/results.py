@@ -1,7 +1,7 @@
 """Results as the values that a cell can take."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from xl_regress.core.inference import Undefined
 from xl_regress.data.grid import CellError
@@ -13,8 +13,10 @@ class ErrorText(str):
     """An Excel error, such as "#N/A", as opposed to text that looks like one."""
 
 
-class Ready(list[list[Any]]):
+class Ready(NamedTuple):
     """Rows that hold cell values already."""
+
+    rows: list[list[Any]]
 
 
 def _cell(value: Any) -> Any:
@@ -33,11 +35,9 @@ def cells(row: Any) -> list[Any]:
 
 def for_excel(result: Any) -> Any:
     """One value, or rows of equal length."""
+    if isinstance(result, Ready):
+        return result.rows
     if not isinstance(result, list):
         return _cell(result)
-    if isinstance(result, Ready):
-        rows = list(result)
-    else:
-        width = max(map(len, result))
-        rows = [cells(row) + [""] * (width - len(row)) for row in result]
-    return rows
+    width = max(map(len, result))
+    return [cells(row) + [""] * (width - len(row)) for row in result]

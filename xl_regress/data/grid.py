@@ -4,6 +4,7 @@ import datetime as dt
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from numbers import Number
 from typing import Any
@@ -34,7 +35,7 @@ ERROR_NUMBERS = {
 }
 COM_ERROR_BASE = -2146828288
 _ERROR_CODES = {COM_ERROR_BASE + number: code for code, number in ERROR_NUMBERS.items()}
-_CHUNK_CELLS = 8192
+_CHUNK_CELLS = 16_000
 
 Floats = NDArray[np.float64]
 Objects = NDArray[np.object_]
@@ -139,7 +140,7 @@ class Grid:
             self.others[column] = np.full(self.numbers.shape[1], None)
         return self.others[column]
 
-    @property
+    @cached_property
     def box(self) -> Box:
         width, height = self.numbers.shape
         return Box(self.top, self.left, self.top + height - 1, self.left + width - 1)
@@ -190,7 +191,7 @@ def _plain_numbers(values: list[Any]) -> Floats | None:
         return None
     if low <= COM_ERROR_BASE + 2099 and any(map(_is_com_error, values)):
         return None
-    maybe_boolean = np.flatnonzero((block == 0) | (block == 1)).tolist()
+    maybe_boolean = np.flatnonzero((block == 0) | (block == 1)).tolist() if low <= 1 and high >= 0 else []
     return None if bool in set(map(type, map(values.__getitem__, maybe_boolean))) else block
 
 

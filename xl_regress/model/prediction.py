@@ -91,7 +91,7 @@ def _within(model: Model, points: Points) -> tuple[Mapping[str, Floats], dict[in
     values, refused = {}, np.fromiter(refusals, int, len(refusals))
     for name, column in points.values.items():
         limits = model.support.ranges.get(name)
-        values[name] = column.clip(*limits) if limits else column.copy()
+        values[name] = np.maximum(column, limits[0]) if limits else column.copy()  # so that a root is defined
         values[name][refused] = model.x[name][0]
     return values, refusals
 
