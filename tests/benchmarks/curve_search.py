@@ -127,8 +127,6 @@ def milliseconds(call, *arguments):
 
 
 def speed():
-    from statsmodels.regression.quantile_regression import QuantReg
-
     rng = np.random.default_rng(0)
     for name, (equation, _) in CURVES.items():
         truth = {"power": (5, 0.5), "exponential": (-50, -0.01)}.get(name, typical(name))
@@ -137,12 +135,6 @@ def speed():
             y = equation(x, *truth) + rng.normal(size=rows)
             best = milliseconds(curve_optimum, fit_curve(name, x, y), x, y, None, 0.1, 2.0)
             print(f"{name:18} {rows:6} rows: fit {milliseconds(fit_curve, name, x, y):.1f}, best rate {best:.1f}")
-    design = np.column_stack((np.ones(100_000), rng.normal(size=(100_000, 5))))
-    y = design.sum(axis=1) + rng.normal(size=len(design))
-    for level in (0.1, 0.5):
-        ours = milliseconds(fit_quantile, design, y, level)
-        theirs = milliseconds(lambda level: QuantReg(y, design).fit(level), level)
-        print(f"quantile {level}, 100000 x 5: {ours:.0f}, statsmodels {theirs:.0f} ({theirs / ours:.1f}x)")
 
 
 if __name__ == "__main__":

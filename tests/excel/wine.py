@@ -1,6 +1,5 @@
 """A Windows computer, as far as Wine is one, with a wheel of this checkout in a virtual environment."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -42,6 +41,8 @@ def _boot():
 @contextmanager
 def computer(folder):
     """There is one Wine prefix, so test runs take turns."""
+    import fcntl  # here, since Windows itself lacks it and must still collect these tests
+
     with (HOME / "ready").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield Windows(folder)
