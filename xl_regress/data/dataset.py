@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xl_regress.data.address import MAX_ROWS, Box, Reference, cell_box
+from xl_regress.data.address import MAX_ROWS, Box, Reference
 from xl_regress.data.columns import MAX_CATEGORIES, Column, categories, clipped, parse, typed
 from xl_regress.data.extent import find_extent, table_columns
 from xl_regress.data.grid import Floats
@@ -138,8 +138,8 @@ def read_dataset(located: Located, spec: Spec) -> Dataset:
     if spec.by:
         strips.append(_single(located, spec.by, "The grouping", (Transform.CATEGORY,))[0])
         roles.append(True)
-    if y.count > MAX_ROWS:
-        raise DataError(f"The data has {y.count:,} rows. The limit is {MAX_ROWS:,}.", "#NUM!")
+    if y.box.bottom > MAX_ROWS:
+        raise DataError(f"The data has {y.box.bottom:,} rows with its header. The limit is {MAX_ROWS:,}.", "#NUM!")
 
     extent = find_extent(strips, located.open_ended)
     if extent.cut_short:
@@ -203,10 +203,15 @@ def _zero_weights(weights: Column, keep: np.ndarray) -> list[int]:
     return np.flatnonzero(values == 0).tolist()
 
 
-def _blank(strip: Strip, index: int) -> str:
-    cell = strip.grid.reference(cell_box(strip.first + index, strip.column)).box
-    merged = any(box.meets(cell) and box.corner != cell for box in strip.grid.merged()[:5000])
-    return "blank (a merged cell's value is in its first cell only)" if merged else "blank"
+def _blank_words(strip: Strip) -> dict[int, str]:
+    """Why cells that show a value are blank, by position."""
+    boxes = (box.T if strip.grid.turned else box for box in strip.grid.merged())
+    return {
+        row - strip.first: "blank (a merged cell's value is in its first cell only)"
+        for box in boxes
+        if box.meets(strip.box)
+        for row in range(box.top + (box.left == strip.column), min(box.bottom, strip.box.bottom) + 1)
+    }
 
 
 def _missing(columns: list[Column], gaps: np.ndarray) -> dict[int, str]:
@@ -220,8 +225,12 @@ def _missing(columns: list[Column], gaps: np.ndarray) -> dict[int, str]:
         for column in table_columns(strips):
             real |= Strip(y.grid, column, y.first, y.count, "").filled
     reasons: dict[int, str] = {}
+    blanks = list(map(_blank_words, strips))
     for index in np.flatnonzero(gaps.any(axis=0) & real).tolist():
-        lacking = [strips[position] for position in np.flatnonzero(gaps[:, index]).tolist()]
-        parts = [f"{s.name} is {clipped(s.value(index)) or _blank(s, index)}" for s in lacking[:3]]
+        lacking = np.flatnonzero(gaps[:, index]).tolist()
+        parts = [
+            f"{strips[at].name} is {clipped(strips[at].value(index)) or blanks[at].get(index, 'blank')}"
+            for at in lacking[:3]
+        ]
         reasons[index] = ", ".join(parts) + (f" and {len(lacking) - 3} more are missing" if len(lacking) > 3 else "")
     return reasons

@@ -95,6 +95,8 @@ def _number_readings(text: str) -> Readings:
     exponent = int((match["exponent"] or "e0")[1:]) - (2 if match["percent"] else 0)
     found: Readings = {}
     for mark, pattern in _DIGITS.items():
+        if match["exponent"] and set(match["digits"]) - set(f"0123456789{mark}"):
+            continue  # with an exponent there are no thousands
         if pattern.fullmatch(match["digits"]) and match["digits"].count(",") <= (1 if mark == COMMA else 9):
             digits = re.sub(rf"[^0-9{mark}]", "", match["digits"]).replace(",", ".")
             number = float(f"{digits}e{exponent}")

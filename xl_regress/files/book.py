@@ -90,11 +90,8 @@ class FileBook:
 
     def grid(self, sheet: str) -> Grid:
         if sheet not in self._grids:
-            workbook, package, part = (
-                self._workbook,
-                self._workbook.package,
-                self._workbook.sheets[sheet].part,
-            )
+            workbook = self._workbook
+            package, part = workbook.package, workbook.sheets[sheet].part
             survey.check_size(package, part, sheet)
             totals = survey.totals_rows(package, part)
             unseen = self._aside.submit(survey.unseen_cells, package, part, workbook.awaits_calculation)
