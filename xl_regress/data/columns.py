@@ -70,12 +70,11 @@ class Parsed:
 
     def __init__(self, strip: Strip, hints: frozenset[str] = frozenset()) -> None:
         self.strip, self.numbers = strip, strip.numbers
-        self.words: list[Any] = strip.others[strip.wordy].tolist() if len(strip.wordy) else []
         self.reading = Reading({}, set())
-        if not self.words:
+        if not strip.words:
             return
         self.numbers = strip.numbers.copy()
-        texts = [word for word in dict.fromkeys(self.words) if isinstance(word, str)]
+        texts = [word for word in dict.fromkeys(strip.words) if isinstance(word, str)]
         bare, rest = split_bare(texts)
         self.reading = read_together([*filter(None, [bare.witness]), *(texts[at] for at in rest.tolist())], hints)
         if (numbers := bare.numbers(self.reading)) is not None:
@@ -85,13 +84,13 @@ class Parsed:
             for text, value in self.reading.values.items()
         }
         if known:
-            self.numbers[strip.wordy] = [known.get(word, np.nan) for word in self.words]
+            self.numbers[strip.wordy] = [known.get(word, np.nan) for word in strip.words]
 
     def first_cells(self, live: np.ndarray) -> dict[Any, int]:
         """Each distinct text or error in the live rows, and where it first is, in order."""
         first: dict[Any, int] = {}
         at = self.strip.wordy
-        for index, word, counts in zip(at.tolist(), self.words, live[at].tolist(), strict=True):
+        for index, word, counts in zip(at.tolist(), self.strip.words, live[at].tolist(), strict=True):
             if counts:
                 first.setdefault(word, index)
         return first
@@ -187,9 +186,7 @@ def categories(parsed: Parsed, live: np.ndarray, most: int | None) -> Column:
     strip = parsed.strip
     stop_at_errors(strip, parsed.first_cells(live))
     rows = np.flatnonzero(strip.filled & live)
-    others, numbers = strip.others[rows].tolist(), strip.numbers[rows].tolist()
-    # Booleans become words here, since True and 1.0 are equal as keys.
-    cells = [n if o is None else shown(o) if type(o) is bool else o for o, n in zip(others, numbers, strict=True)]
+    cells = strip.as_names(rows)
     spellings: dict[tuple[bool, float, str], list[Any]] = {}
     for cell, _ in Counter(cells).most_common():
         if not is_missing(cell):

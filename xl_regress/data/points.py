@@ -44,8 +44,7 @@ def read_points(x: Mapping[str, Column], strips: Sequence[Strip], typed_in: bool
 
 def _codes(levels: tuple[str, ...], strip: Strip) -> Floats:
     codes = {category_key(level): float(code) for code, level in enumerate(levels)}
-    pairs = zip(strip.others.tolist(), strip.numbers.tolist(), strict=True)
-    cells = [number if other is None else str(other) if type(other) is bool else other for other, number in pairs]
+    cells = strip.as_names()
     known = {cell: codes.get(category_key(cell), np.nan) for cell in set(cells)}
     return np.array([known[cell] for cell in cells], float)
 

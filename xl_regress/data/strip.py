@@ -1,5 +1,6 @@
 """A strip is one variable's cells: part of a grid's column. Data along rows is turned first."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from xl_regress.data.address import Box, Reference
 from xl_regress.data.grid import Floats, Grid, Objects, present
-from xl_regress.data.text import is_word
+from xl_regress.data.text import is_word, shown
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,35 @@ class Strip:
         return unread[present(self.others[unread])] if len(unread) else unread
 
     @cached_property
+    def words(self) -> list[Any]:
+        """The text and errors at `wordy`."""
+        return self.others[self.wordy].tolist() if len(self.wordy) else []
+
+    @cached_property
+    def _tally(self) -> Counter[Any]:
+        return Counter(self.words)
+
+    @cached_property
     def filled(self) -> np.ndarray:
         """Which cells hold anything but spaces."""
         filled = ~np.isnan(self.numbers)
-        if len(self.wordy):
-            words = self.others[self.wordy].tolist()
-            spaces = {word for word in set(words) if not str(word).strip()}
-            filled[self.wordy] = [word not in spaces for word in words] if spaces else True
+        if self.words:
+            spaces = {word for word in set(self.words) if not str(word).strip()}
+            filled[self.wordy] = [word not in spaces for word in self.words] if spaces else True
         return filled
 
     def value(self, index: int) -> Any:
         return self.grid.value(self.first + index, self.column)
 
+    def as_names(self, rows: Any = ...) -> list[Any]:
+        """The cells as names of categories. Booleans become words, since True and 1.0 are equal as keys."""
+        pairs = zip(self.others[rows].tolist(), self.numbers[rows].tolist(), strict=True)
+        return [number if other is None else shown(other) if type(other) is bool else other for other, number in pairs]
+
     def recurs(self, index: int) -> bool:
         """Whether the cell is a name that the strip has elsewhere too, as a category would be."""
         cell = self.value(index)
-        return is_word(cell) and self.others[self.wordy].tolist().count(cell) > 1
+        return is_word(cell) and self._tally[cell] > 1
 
     def place(self, index: int) -> str:
         return self.grid.place(self.first + index, self.column)

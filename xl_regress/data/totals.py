@@ -66,8 +66,7 @@ class _Table:
     def labels(self) -> Iterator[tuple[Strip, str, list[int]]]:
         """Each text that speaks of a total or a mean, with its column and the rows that have it."""
         for strip in (*self.unused, *self.strips):
-            if strip.column - strip.grid.left in strip.grid.others and len(strip.wordy):
-                words = strip.others[strip.wordy].tolist()
+            if strip.column - strip.grid.left in strip.grid.others and (words := strip.words):
                 rows: dict[str, list[int]] = {word: [] for word in set(words) if isinstance(word, str) and _HINT(word)}
                 for at, word in zip(strip.wordy.tolist(), words, strict=True) if rows else ():
                     if word in rows and self.filled[at]:

@@ -42,7 +42,7 @@ def _numbers(strip: Strip, name: str, place: str) -> Formula:
 
 
 def _texts(strip: Strip, name: str, place: str, counting: Box) -> Formula:
-    cells = strip.others[strip.wordy].tolist() if len(strip.wordy) else []
+    cells = strip.words
     texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
     # Programs count an emoji as one character or two, so only the letters before any are compared.
     plain = [
