@@ -56,7 +56,7 @@ def _residuals(findings: Findings) -> Ready:
 
 
 def _diagnostics(findings: Findings) -> Rows:
-    first, *more = tables.checks(findings), tables.vifs(findings.model), tables.influential(findings)
+    first, *more = tables.checks(findings), tables.vifs(findings), tables.influential(findings)
     rows: Rows = [list(first.header), *map(list, first.rows)]
     for table in more:
         rows += [[], [table.title], list(table.header), *map(list, table.rows)] if table.rows else []

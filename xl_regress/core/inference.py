@@ -104,6 +104,12 @@ def linear_summary(solution: Solution, intercept: bool) -> Summary:
     return variance_table(len(solution.residuals), len(solution.coef), intercept, ss_model, solution.sse)
 
 
+def wald(effects: Floats, spread: Floats) -> tuple[float, int]:
+    """The F statistic for all the effects being 0, and the rank of their covariance, `spread @ spread.T`."""
+    standard, _, rank, _ = np.linalg.lstsq(spread, effects)
+    return float(standard @ standard) / len(effects), int(rank)
+
+
 def with_wald_test(summary: Summary, effects: Floats, spread: Floats | Undefined) -> Summary:
     """The summary with its F test made from a robust covariance."""
     if isinstance(summary.f, Undefined):
@@ -111,8 +117,7 @@ def with_wald_test(summary: Summary, effects: Floats, spread: Floats | Undefined
     if isinstance(spread, Undefined):
         return summary._replace(f=spread, f_p=spread)
     tested = slice(len(effects) - summary.df_model, None)
-    standard, _, rank, _ = np.linalg.lstsq(spread[tested], effects[tested])
+    f, rank = wald(effects[tested], spread[tested])
     if rank < summary.df_model:
         return summary._replace(f=EXACT_FIT, f_p=EXACT_FIT)
-    f = float(standard @ standard) / summary.df_model
     return summary._replace(f=f, f_p=float(f_p(f, summary.df_model, summary.df_residual)))

@@ -90,7 +90,7 @@ def _predictors(model: Model, centre: bool) -> tuple[list[str], Floats]:
 
 def _curvature(model: Model, residuals: Floats) -> Check:
     """Each numeric term's square and cube, and Ramsey's test with those of the fit."""
-    shifts = model.spec.intercept and not model.estimate.curve  # only a constant term absorbs a shift
+    shifts = model.has_intercept  # only a constant term absorbs a shift
     names, x = _predictors(model, shifts)
     bend = model.scaled(x * x)
     tests = list(zip(names, diagnostics.each_added(model.coordinates, residuals, bend), strict=True))
@@ -105,7 +105,7 @@ def _curvature(model: Model, residuals: Floats) -> Check:
 def _spread(model: Model, residuals: Floats) -> Check:
     """Against the fit, against all the predictors, and against their distances from the middle."""
     along = {"": standardised(model.fitted)[None]}
-    if len(model.estimate.coef) > 2 and model.spec.intercept and not model.estimate.curve:
+    if len(model.estimate.coef) > 2 and model.has_intercept:
         along["the predictors"] = (
             model.coordinates[1:] if model.weights is None else model.coordinates[1:] / model.weights**0.5
         )
@@ -189,10 +189,10 @@ def inflations(model: Model) -> list[Inflation]:
     return [Inflation(name, vif, len(group)) for (name, group), vif in zip(groups.items(), vifs, strict=True)]
 
 
-def _collinearity(model: Model) -> Check:
+def _collinearity(model: Model, found: list[Inflation]) -> Check:
     if repeats := model.estimate.basis.repeats:
         return Check(Fault.COLLINEARITY, Verdict.WARNING, subject=model.estimate.names[min(repeats)])
-    if not (found := inflations(model)):
+    if not found:
         return _unchecked(Fault.COLLINEARITY, "there is one predictor")
     worst = max(found, key=lambda item: item.each)
     verdict = Verdict.WARNING if worst.each > MOST_INFLATION else Verdict.FINE
@@ -207,7 +207,7 @@ def why_no_residual_checks(model: Model) -> str | None:
     return None if model.summary.ss_residual else EXACT_FIT.reason
 
 
-def run_checks(model: Model) -> list[Check]:
+def run_checks(model: Model, vifs: list[Inflation]) -> list[Check]:
     """One check for each Fault, in order."""
     if why := why_no_residual_checks(model):
         checks = [_unchecked(fault, why) for fault in list(Fault)[:-1]]
@@ -215,4 +215,4 @@ def run_checks(model: Model) -> list[Check]:
         residuals = model.scaled(model.estimate.residuals)
         residuals = residuals / np.abs(residuals).max()
         checks = [c(model, residuals) for c in (_curvature, _spread, _normality, _dependence, _outlier, _influence)]
-    return [*checks, _collinearity(model)]
+    return [*checks, _collinearity(model, vifs)]

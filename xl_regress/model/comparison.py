@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xl_regress.core.distributions import f_p
-from xl_regress.core.inference import EXACT_FIT, FULL_LEVERAGE, Stat, Undefined
+from xl_regress.core.inference import EXACT_FIT, FULL_LEVERAGE, Stat, Undefined, wald
 from xl_regress.data.dataset import Dataset, LeftOut
 from xl_regress.errors import DataError, FitError, RegressError
 from xl_regress.model.findings import Findings, attempt
@@ -92,8 +92,8 @@ def _nested(models: dict[int, Model]) -> list[Nested]:
             continue
         # Wald's test of the directions that the larger model adds: the usual F, or its robust form.
         added = np.linalg.svd(linear[a].coordinates @ large.coordinates.T)[2][len(linear[a].coordinates) :]
-        standard = np.linalg.lstsq(added @ spread, added @ large.estimate.effects)[0]
-        f, df = float(standard @ standard) / len(added), (len(added), large.summary.df_residual)
+        f, _ = wald(added @ large.estimate.effects, added @ spread)
+        df = len(added), large.summary.df_residual
         tests.append(Nested(a, b, f, df, float(f_p(f, *df))))
     return tests
 

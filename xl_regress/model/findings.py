@@ -8,10 +8,11 @@ from xl_regress.data.dataset import Dataset
 from xl_regress.data.points import Points, typed_points
 from xl_regress.errors import FitError, RegressError
 from xl_regress.model.best_rate import BestRate, best_rate, rate_column
-from xl_regress.model.checks import Check, Verdict, run_checks
+from xl_regress.model.checks import Check, Inflation, Verdict, inflations, run_checks
 from xl_regress.model.fitted import Model
 from xl_regress.model.fitting import fit_model
-from xl_regress.model.prediction import Interval, Predictions, predict
+from xl_regress.model.prediction import Interval, Predictions, predict, predict_unanswered
+from xl_regress.model.slopes import Overlap, overlap
 from xl_regress.spec import Spec
 
 
@@ -25,8 +26,20 @@ class Findings:
         return self.model.data
 
     @cached_property
+    def inflations(self) -> list[Inflation]:
+        return inflations(self.model)
+
+    @cached_property
+    def overlap(self) -> Overlap | None:
+        return overlap(self.model)
+
+    @cached_property
+    def unanswered(self) -> tuple[list[int], Predictions] | None:
+        return predict_unanswered(self.model)
+
+    @cached_property
     def checks(self) -> list[Check]:
-        return run_checks(self.model)
+        return run_checks(self.model, self.inflations)
 
     @property
     def warnings(self) -> list[Check]:

@@ -61,6 +61,11 @@ class Model:
         return self.spec.kind.family
 
     @property
+    def has_intercept(self) -> bool:
+        """Whether the first term is a constant. A curve has parameters of its own instead."""
+        return self.spec.intercept and self.estimate.curve is None
+
+    @property
     def has_level(self) -> bool:
         """Whether R² is measured from y's mean, and not from zero."""
         return self.spec.intercept or self.estimate.curve is not None

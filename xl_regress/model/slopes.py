@@ -35,7 +35,7 @@ def rows_that_matter(model: Model, flagged: list[int], most: int = 5) -> list[Ro
     fit, (leverage, studentised, cook), size = model.estimate, model.influence, pull(model)
     top = np.argpartition(-size, min(most, len(size) - 1))[:most]
     chosen = list(dict.fromkeys([*flagged[: 2 * most], *top[np.argsort(-size[top], kind="stable")].tolist()]))
-    first = int(model.spec.intercept and not fit.curve)
+    first = int(model.has_intercept)
     residuals, scale = model.scaled(fit.residuals), lengths(fit.root)
     effects = []
     for at in chosen[: max(most, min(len(flagged), 2 * most))]:

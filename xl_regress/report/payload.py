@@ -8,13 +8,11 @@ from xl_regress.data.dataset import LeftOut
 from xl_regress.errors import RegressError
 from xl_regress.model.analysis import Result
 from xl_regress.model.best_rate import BestRate
-from xl_regress.model.checks import inflations
 from xl_regress.model.comparison import Comparison, aicc, leave_one_out
 from xl_regress.model.findings import Findings
 from xl_regress.model.fitted import Model
 from xl_regress.model.groups import Groups
-from xl_regress.model.prediction import Predictions, predict_unanswered
-from xl_regress.model.slopes import overlap
+from xl_regress.model.prediction import Predictions
 from xl_regress.report import comparison
 from xl_regress.report.meaning import meaning, overlap_sentences
 from xl_regress.report.notes import cautions, model_line
@@ -75,15 +73,15 @@ def _brief(result: Findings | RegressError) -> Json:
 
 
 def _full(findings: Findings) -> Json:
-    model, found = findings.model, overlap(findings.model)
-    rows, predicted = predict_unanswered(model) or ([], None)
+    model, found = findings.model, findings.overlap
+    rows, predicted = findings.unanswered or ([], None)
     return _brief(findings) | {
         "explanation": meaning(findings) + overlap_sentences(found),
         "notes": cautions(model),
         "checks": [
             {"kind": c.fault.value, "verdict": c.verdict.value, "message": explained(model, c)} for c in findings.checks
         ],
-        "vif": [_plain(item._asdict()) for item in inflations(model)],
+        "vif": [_plain(item._asdict()) for item in findings.inflations],
         "slopes_alone": [slope._asdict() for slope in found.slopes] if found else [],
         "rows_without_y": [{"row": row} | cells for row, cells in zip(rows, predictions_data(predicted), strict=True)],
     }

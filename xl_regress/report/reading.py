@@ -6,7 +6,6 @@ from typing import Any
 from xl_regress.data.address import Box
 from xl_regress.model.checks import why_no_residual_checks
 from xl_regress.model.findings import Findings
-from xl_regress.model.slopes import overlap
 from xl_regress.report import tables
 from xl_regress.report.calculator import add_calculator
 from xl_regress.report.charts import reading_charts
@@ -71,12 +70,12 @@ def reading_sheet(name: str, findings: Findings, toolpak: Sheet, typed: Mapping[
     sheet.charts = reading_charts(workings, model, boxes)
     for table in (*tables.asked(findings), *tables.best_rates(findings)):
         page.table(table)
-    if found := overlap(model):
+    if found := findings.overlap:
         page.table(_shortened(tables.slopes_alone(found), workings))
         for text in overlap_sentences(found):
             page.text(text)
         page.table(tables.correlations(found))
-    for table in (tables.vifs(model), tables.influential(findings), *tables.unanswered(model)):
+    for table in (tables.vifs(findings), tables.influential(findings), *tables.unanswered(findings)):
         page.table(_shortened(table, workings))
     page.heading("About the data")
     for text in (f"Read from {data.address}. {left_out_line(data.left_out, data.row_word)}", *cautions(model)):

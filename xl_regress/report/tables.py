@@ -9,10 +9,10 @@ from xl_regress.core.inference import Undefined
 from xl_regress.data.terms import Transform
 from xl_regress.data.text import shown
 from xl_regress.model.best_rate import BestRate, best_rate
-from xl_regress.model.checks import Fault, Verdict, inflations
+from xl_regress.model.checks import Fault, Verdict
 from xl_regress.model.findings import Findings
 from xl_regress.model.fitted import Model
-from xl_regress.model.prediction import Interval, Predictions, predict_unanswered
+from xl_regress.model.prediction import Interval, Predictions
 from xl_regress.model.slopes import Overlap, rows_that_matter
 from xl_regress.report.numbers import Entry, percent
 from xl_regress.report.verdicts import TITLES, explained
@@ -48,8 +48,8 @@ def checks(findings: Findings) -> Table:
     return Table("Checks", ["Check", "Verdict", "Evidence, and what to do"], rows, note)
 
 
-def vifs(model: Model) -> Table:
-    found = inflations(model)
+def vifs(findings: Findings) -> Table:
+    found = findings.inflations
     note = "A VIF of 1 means no overlap with the other predictors."
     if all(item.columns == 1 for item in found):
         return Table("Variance inflation", ["Predictor", "VIF"], [item[:2] for item in found], note)
@@ -125,8 +125,8 @@ def asked(findings: Findings) -> list[Table]:
     return [_predictions(findings.model, "Predictions", "At", labels, findings.predictions)]
 
 
-def unanswered(model: Model) -> list[Table]:
-    found, word = predict_unanswered(model), model.data.row_word
+def unanswered(findings: Findings) -> list[Table]:
+    model, found, word = findings.model, findings.unanswered, findings.data.row_word
     title = f"Predictions for the {word}s with no {model.data.y.name}"
     return [_predictions(model, title, word.title(), *found)] if found else []
 

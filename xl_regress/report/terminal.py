@@ -6,7 +6,6 @@ from xl_regress.core.inference import Undefined
 from xl_regress.model.analysis import Result
 from xl_regress.model.findings import Findings
 from xl_regress.model.groups import Groups
-from xl_regress.model.slopes import overlap
 from xl_regress.report import comparison, tables
 from xl_regress.report.groups import groups_table
 from xl_regress.report.meaning import meaning, overlap_sentences
@@ -56,7 +55,7 @@ def explanation(findings: Findings) -> list[str]:
     left_out = [left_out_line(data.left_out, data.row_word)] * bool(data.left_out)
     return [
         *meaning(findings),
-        *overlap_sentences(overlap(model)),
+        *overlap_sentences(findings.overlap),
         *verdict_lines(findings),
         *left_out,
         *cautions(model),

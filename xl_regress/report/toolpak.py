@@ -61,7 +61,7 @@ def _anova(model: Model) -> list[list[Entry]]:
 def _coefficients(model: Model) -> list[list[Entry]]:
     numeric_headers = {c.name: c.strip.value(-1) for c in model.data.x.values() if c.strip.labelled}
     rows: list[list[Entry]] = []
-    if not model.spec.intercept and not model.estimate.curve:
+    if not model.has_level:
         rows.append(["Intercept", 0, *[CellError("#N/A")] * 7])
     for term in model.terms:
         header = numeric_headers.get(term.name)
