@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Annotated, Any, TypeVar
 
 from xl_regress.cells import calls
+from xl_regress.cells.arguments import fitted
 from xl_regress.cells.results import ErrorText, for_excel
 from xl_regress.errors import RegressError
 
@@ -53,31 +54,31 @@ def _cell_function(function: _Function) -> _Function:
 @_cell_function
 def REG_SLOPE(known_y: KnownY, known_x: KnownX, const: Const = True) -> Any:
     """The slope. With several x columns, a row of slopes in column order."""
-    return calls.slopes(calls.fitted(known_y, known_x, const).model)
+    return calls.slopes(fitted(known_y, known_x, const).model)
 
 
 @_cell_function
 def REG_INTERCEPT(known_y: KnownY, known_x: KnownX) -> Any:
     """The intercept: the fitted value where every x is 0."""
-    return calls.fitted(known_y, known_x).model.terms[0].coef
+    return fitted(known_y, known_x).model.terms[0].coef
 
 
 @_cell_function
 def REG_RSQ(known_y: KnownY, known_x: KnownX, const: Const = True, model: Kind = "linear") -> Any:
     """R squared: the share of the variation in y that the model accounts for."""
-    return calls.fitted(known_y, known_x, const, model).model.summary.r_squared
+    return fitted(known_y, known_x, const, model).model.summary.r_squared
 
 
 @_cell_function
 def REG_STEYX(known_y: KnownY, known_x: KnownX, const: Const = True, model: Kind = "linear") -> Any:
     """The residual standard error: the size of a typical miss."""
-    return calls.fitted(known_y, known_x, const, model).model.summary.residual_se
+    return fitted(known_y, known_x, const, model).model.summary.residual_se
 
 
 @_cell_function
 def R2ADJ(known_y: KnownY, known_x: KnownX, const: Const = True, model: Kind = "linear") -> Any:
     """Adjusted R squared, which allows for the number of predictors."""
-    return calls.fitted(known_y, known_x, const, model).model.summary.adj_r_squared
+    return fitted(known_y, known_x, const, model).model.summary.adj_r_squared
 
 
 @_cell_function
@@ -98,7 +99,7 @@ def MULTIREG(
     robust: Robust = False,
 ) -> Any:
     """The Analysis ToolPak's regression summary as a live block; or the coefficients, residuals or diagnostics."""
-    return calls.block(calls.fitted(known_y, known_x, const, model, confidence, weights, robust), output)
+    return calls.block(fitted(known_y, known_x, const, model, confidence, weights, robust), output)
 
 
 @_cell_function
@@ -112,7 +113,7 @@ def PREDICT_SAFE(
     confidence: Confidence = 95,
 ) -> Any:
     """A prediction for each row of new_x, or #N/A where that row lies outside the data."""
-    return calls.predictions(calls.fitted(known_y, known_x, const, model, confidence).model, new_x, interval)
+    return calls.predictions(fitted(known_y, known_x, const, model, confidence).model, new_x, interval)
 
 
 @_cell_function

@@ -7,11 +7,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from xl_regress.book.protocol import NAME_PREFIX, Book
+from xl_regress.book.protocol import Book
 from xl_regress.book.record import token
 from xl_regress.data.address import MAX_COLUMNS, MAX_ROWS, Box, Reference
 from xl_regress.data.locate import WHOLE_SHEET, Located, find_sheet, range_texts
 from xl_regress.errors import DataError
+from xl_regress.report.sheet import NAME_PREFIX
 from xl_regress.spec import Spec
 
 

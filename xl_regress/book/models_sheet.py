@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from xl_regress.book.protocol import NAME_PREFIX, Book, Edit
+from xl_regress.book.protocol import Book, Edit
 from xl_regress.data.address import Box, cell_box
 from xl_regress.data.text import key, shown
 from xl_regress.errors import FileError, UsageError
-from xl_regress.report.sheet import MOST_LETTERS, Sheet, Style, Value
+from xl_regress.report.sheet import MOST_LETTERS, NAME_PREFIX, Sheet, Style, Value
 from xl_regress.spec import Kind, Spec, confidence_level, price_ratio, switch
 
 FORMAT_VERSION = 1

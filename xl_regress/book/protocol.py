@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol
 
 from xl_regress.data.address import Box
 from xl_regress.data.grid import Grid
-from xl_regress.report.sheet import NAME_PREFIX as NAME_PREFIX
 from xl_regress.report.sheet import Sheet
 
 

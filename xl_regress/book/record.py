@@ -4,10 +4,10 @@ import zlib
 from enum import Enum
 from typing import NamedTuple
 
-from xl_regress.book.protocol import NAME_PREFIX, Book
+from xl_regress.book.protocol import Book
 from xl_regress.data.address import Box, Reference
 from xl_regress.data.text import key
-from xl_regress.report.sheet import Sheet
+from xl_regress.report.sheet import NAME_PREFIX, Sheet
 
 _RECORD = NAME_PREFIX + "record_"
 _AREA = NAME_PREFIX + "area"

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from xl_regress.cells.arguments import areas, option
-from xl_regress.cells.arguments import fitted as fitted
+from xl_regress.cells.arguments import areas, fitted, option
 from xl_regress.cells.results import MOST_LETTERS, ErrorText, Ready, cells
-from xl_regress.core.inference import Undefined
 from xl_regress.data.extent import any_filled
 from xl_regress.data.points import read_points
 from xl_regress.data.strip import Strip
@@ -129,5 +127,5 @@ def optimum(known_y: Any, known_x: Any, ratio: Any, model: Any, confidence: Any)
     best = best_rate(fit, price)
     row = tables.optimum_cells(best)
     if isinstance(best, BestRate) and not best.inside_data:
-        row[0], row[3] = Undefined("", "#N/A"), f"the best rate lies {outside_words(best)}"
+        row[0], row[3] = ErrorText("#N/A"), f"the best rate lies {outside_words(best)}"
     return [row]

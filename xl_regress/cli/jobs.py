@@ -11,7 +11,7 @@ from xl_regress.spec import Spec
 
 
 class Job(NamedTuple):
-    """With no specs, a refit. `output` is the file itself to work in place, and None to write nothing."""
+    """With no specs, a refit. With no `output`, and not `in_place`, nothing is written."""
 
     path: Path
     specs: tuple[Spec, ...] = ()
@@ -81,8 +81,6 @@ def run(job: Job) -> Done:
     except Exception as error:
         if not job.brief:
             raise
-        message, status = (
-            f"xl-regress failed on this file ({error!r}). Nothing was changed.",
-            1,
-        )  # the rest go on
+        # One file's failure must not stop the rest.
+        message, status = f"xl-regress failed on this file ({error!r}). Nothing was changed.", 1
     return Done(data={"error": message}, errors=(f"{job.path}: {message}",), status=status)

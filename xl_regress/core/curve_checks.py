@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from xl_regress.core.curve_sample import Array, Line, Sample
+from xl_regress.core.curve_sample import Line, Sample
 from xl_regress.core.curve_search import Limit, Shape
 from xl_regress.core.curve_shapes import Logistic, Plateau
 from xl_regress.core.distributions import f_p
+from xl_regress.core.twofold import Floats
 from xl_regress.errors import FitError
 
 _CHANCE = 0.05
@@ -32,7 +33,7 @@ def check_data(name: str, kind: type[Shape], sample: Sample, x_name: str) -> Non
         raise FitError(f"There is no response to {x_name}: every row has the same result. No curve applies.")
 
 
-def check_minimum(name: str, shape: Shape, theta: Array, misfit: float, sample: Sample, x_name: str) -> None:
+def check_minimum(name: str, shape: Shape, theta: Floats, misfit: float, sample: Sample, x_name: str) -> None:
     """The best curve must beat a flat line, and lie clear of the edges of its search."""
     if _p_against_flat(sample, misfit, shape.size) > _CHANCE and (
         misfit + sample.scatter > (1 - _CLOSE_FIT) * (_flat_misfit(sample) + sample.scatter)
@@ -49,7 +50,7 @@ def check_minimum(name: str, shape: Shape, theta: Array, misfit: float, sample: 
         )
 
 
-def check_digits(name: str, values: Array, gradient: Array, line: Line, sample: Sample, x_name: str) -> None:
+def check_digits(name: str, values: Floats, gradient: Floats, line: Line, sample: Sample, x_name: str) -> None:
     """The user's parameters, which give `values`, must carry the curve that the search found."""
     same = np.abs(values / sample.unit - (sample.y - line.residuals)).max() < 1e-5
     if not (same and np.isfinite(gradient).all() and gradient.any(axis=0).all()):
@@ -60,7 +61,7 @@ def check_digits(name: str, values: Array, gradient: Array, line: Line, sample: 
 
 
 def check_plateau(
-    name: str, shape: Shape, plateau: float, gradient: Array, line: Line, sample: Sample, x_name: str
+    name: str, shape: Shape, plateau: float, gradient: Floats, line: Line, sample: Sample, x_name: str
 ) -> None:
     """A plateau far beyond the data must be more than a guess."""
     fitted = sample.y - line.residuals

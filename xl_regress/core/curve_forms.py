@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xl_regress.core.curve_sample import Array
+from xl_regress.core.twofold import Floats
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Form:
     formula: str
     gradient_formulas: tuple[str, ...]
     meaning: str
-    value: Callable[[Array, Array], Array]
-    gradient: Callable[[Array, Array], tuple[Array, ...]]
+    value: Callable[[Floats, Floats], Floats]
+    gradient: Callable[[Floats, Floats], tuple[Floats, ...]]
 
     def measured_from(self, start: float, as_ratio: bool = False) -> "Form":
         """The same curve in x - start, or in x / start."""
@@ -44,18 +44,18 @@ class Form:
         )
 
 
-def sigmoid(z: Array) -> Array:
+def sigmoid(z: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(np.minimum(-z, 700))))
 
 
-def _logistic_gradient(c: Array, x: Array) -> tuple[Array, ...]:
+def _logistic_gradient(c: Floats, x: Floats) -> tuple[Floats, ...]:
     z = c[1] * (x - c[2])
     share = sigmoid(z)
     slope = c[0] * share * sigmoid(-z)
     return share, slope * (x - c[2]), -slope * c[1]
 
 
-def _power(c: Array, x: Array) -> Array:
+def _power(c: Floats, x: Floats) -> Floats:
     return np.where(x < 0, np.nan, x) ** float(c[1])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from xl_regress.core.twofold import Floats
 
 _BINS = 128
 
@@ -17,15 +17,15 @@ class Sample:
     `scatter` is the sum of squares around the means, which no curve can explain.
     """
 
-    x: Array
-    y: Array
-    weights: Array
+    x: Floats
+    y: Floats
+    weights: Floats
     scatter: float
     rows: int
     unit: float
 
     @staticmethod
-    def of(x: Array, y: Array, weights: Array | None) -> "Sample":
+    def of(x: Floats, y: Floats, weights: Floats | None) -> "Sample":
         unit = float(np.abs(y).max(initial=0)) or 1.0
         weights = np.ones(len(x)) if weights is None else weights / weights.max(initial=0)
         distinct, group = np.unique(x, return_inverse=True)
@@ -44,19 +44,19 @@ class Sample:
         total, x = _pool(group, self.weights, self.x)
         return replace(self, x=x, y=_pool(group, self.weights, self.y)[1], weights=total)
 
-    def unexplained(self, columns: Array) -> Array:
+    def unexplained(self, columns: Floats) -> Floats:
         """The residuals of y on `columns`, which has a row for each x."""
         root = np.sqrt(self.weights)
         columns = columns / np.maximum(np.abs(columns).max(axis=0), 1e-300)
         return np.asarray(self.y - columns @ np.linalg.lstsq(columns * root[:, None], self.y * root)[0])
 
-    def mean(self, values: Array) -> Array:
+    def mean(self, values: Floats) -> Floats:
         return np.asarray(values @ self.weights / self.weights.sum())
 
-    def sum_of_squares(self, values: Array) -> Array:
+    def sum_of_squares(self, values: Floats) -> Floats:
         return np.asarray((values * values) @ self.weights)
 
-    def regress(self, basis: Array, offset: bool) -> "Line":
+    def regress(self, basis: Floats, offset: bool) -> "Line":
         """Least squares of y on each row of `basis`, with a constant if `offset`."""
         y_mean = self.mean(self.y) if offset else np.zeros(())
         basis_mean = self.mean(basis) if offset else np.zeros(())
@@ -73,13 +73,13 @@ class Sample:
 class Line:
     """y = offset + height × basis. Changing the height by d adds d² × spread to the misfit."""
 
-    offset: Array
-    height: Array
-    spread: Array
-    residuals: Array
-    misfit: Array
+    offset: Floats
+    height: Floats
+    spread: Floats
+    residuals: Floats
+    misfit: Floats
 
 
-def _pool(group: NDArray[np.intp], weights: Array, values: Array) -> tuple[Array, Array]:
+def _pool(group: NDArray[np.intp], weights: Floats, values: Floats) -> tuple[Floats, Floats]:
     total = np.bincount(group, weights).astype(np.float64, copy=False)
     return total, np.bincount(group, weights * values) / total

@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 
 from xl_regress.core.curve_forms import Form
-from xl_regress.core.curve_sample import Array, Line, Sample
+from xl_regress.core.curve_sample import Line, Sample
+from xl_regress.core.twofold import Floats
 
 _STARTS = 4
 _STEP = 1e-5
@@ -35,7 +36,7 @@ class Shape(ABC):
     from_zero = False  # passes through the origin, and takes no negative x
     has_asymptote = False  # the first parameter is a level that is approached but never reached
 
-    def __init__(self, x: Array) -> None:
+    def __init__(self, x: Floats) -> None:
         self.x = x
         self.start = 0.0 if self.from_zero else float(x[0])
         self.span = float(x[-1]) - self.start
@@ -43,21 +44,21 @@ class Shape(ABC):
         self.first_gap = max(float(self.u[self.u > 0][0]), 1e-30)
         self.axis = self.first_axis()
 
-    def scaled(self, x: Array) -> Array:
+    def scaled(self, x: Floats) -> Floats:
         return (x - self.start) / self.span
 
-    def knots(self, most: int) -> Array:
+    def knots(self, most: int) -> Floats:
         """Scaled values of x, thinned evenly by rank."""
         return self.u[np.linspace(0, len(self.u) - 1, min(most, len(self.u))).round().astype(np.intp)]
 
-    def second_axis(self, first: Array) -> Array | None:
+    def second_axis(self, first: Floats) -> Floats | None:
         """Trial values, from -1 to 1, of any second coordinate, for each value of the first."""
         return None
 
-    def fit(self, theta: Array, sample: Sample) -> Line:
+    def fit(self, theta: Floats, sample: Sample) -> Line:
         return sample.regress(self.basis(theta, sample.x), self.has_offset)
 
-    def search(self, sample: Sample) -> Array:
+    def search(self, sample: Sample) -> Floats:
         """The best theta: each of the deepest dips on a grid is followed to its bottom."""
         coarse = sample.binned()
         second = self.second_axis(self.axis)
@@ -71,7 +72,7 @@ class Shape(ABC):
         theta = min(ends, key=lambda end: end[1])[0]
         return theta if coarse is sample else self._descend(theta, sample)[0]
 
-    def _descend(self, theta: Array, sample: Sample) -> tuple[Array, float]:
+    def _descend(self, theta: Floats, sample: Sample) -> tuple[Floats, float]:
         """Newton's method within the search's bounds, with steps cut back until they help."""
         low, high = np.array([[self.axis[0], -1], [self.axis[-1], 1]])[:, : len(theta)]
         misfit, slope, curvature = self._expand(theta, sample)
@@ -92,7 +93,7 @@ class Shape(ABC):
                 reach = min(length, reach) / 4
         return theta, misfit
 
-    def _expand(self, theta: Array, sample: Sample) -> tuple[float, Array, Array]:
+    def _expand(self, theta: Floats, sample: Sample) -> tuple[float, Floats, Floats]:
         """The misfit, and half its gradient and Hessian.
 
         Differencing the residuals, not their sum of squares, keeps the error in proportion to the noise.
@@ -113,30 +114,30 @@ class Shape(ABC):
         )
 
     @abstractmethod
-    def first_axis(self) -> Array:
+    def first_axis(self) -> Floats:
         """Ascending trial values of the first coordinate. The ends bound the search."""
 
     @abstractmethod
-    def basis(self, theta: Array, x: Array) -> Array:
+    def basis(self, theta: Floats, x: Floats) -> Floats:
         """The curve's outline at `x`, for each theta."""
 
     @abstractmethod
-    def limits(self, theta: Array) -> list[tuple[Limit, Array]]:
+    def limits(self, theta: Floats) -> list[tuple[Limit, Floats]]:
         """The degenerate curves that a fit at `theta` has to beat."""
 
     @abstractmethod
-    def describe(self, theta: Array, offset: float, height: float) -> tuple[Form, tuple[float, ...]]:
+    def describe(self, theta: Floats, offset: float, height: float) -> tuple[Form, tuple[float, ...]]:
         """The curve in the user's parameters."""
 
     @abstractmethod
-    def best_rate(self, theta: Array, height: Array, price: float) -> Array:
+    def best_rate(self, theta: Floats, height: Floats, price: float) -> Floats:
         """The scaled x at which the slope, in scaled x, falls to `price`.
 
         It is -inf where no input pays and inf where more always does, and may raise floating-point flags.
         """
 
 
-def _dips(values: Array) -> list[int]:
+def _dips(values: Floats) -> list[int]:
     """Where the lowest few local minima are. A flat stretch counts once."""
     padded = np.concatenate(([np.inf], values, [np.inf]))
     margin = 1 + 1e-10

@@ -6,9 +6,10 @@ import numpy as np
 
 from xl_regress.core import curve_checks as checks
 from xl_regress.core.curve_forms import Form
-from xl_regress.core.curve_sample import Array, Sample
+from xl_regress.core.curve_sample import Sample
 from xl_regress.core.curve_search import Shape
 from xl_regress.core.curve_shapes import SHAPES, MitscherlichFromZero
+from xl_regress.core.twofold import Floats
 from xl_regress.errors import FitError
 
 
@@ -20,10 +21,10 @@ class CurveFit:
     """
 
     name: str
-    coef: Array
+    coef: Floats
     form: Form
     shape: Shape
-    theta: Array
+    theta: Floats
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -48,19 +49,19 @@ class CurveFit:
         """What the parameters say, with {x} and {y} for the names of the columns."""
         return self.form.meaning
 
-    def value(self, x: Array) -> Array:
+    def value(self, x: Floats) -> Floats:
         """Not finite where the curve overflows or is undefined, which is only outside the data."""
         with np.errstate(all="ignore"):
             return self.form.value(self.coef, x)
 
-    def gradient(self, x: Array) -> Array:
+    def gradient(self, x: Floats) -> Floats:
         """The derivative of `value` in each parameter: a row for each x."""
         with np.errstate(all="ignore"):
             return np.stack(self.form.gradient(self.coef, x), axis=-1)
 
 
 def fit_curve(
-    name: str, x: Array, y: Array, weights: Array | None = None, intercept: bool = True, x_name: str = "x"
+    name: str, x: Floats, y: Floats, weights: Floats | None = None, intercept: bool = True, x_name: str = "x"
 ) -> CurveFit:
     """The global least-squares fit, or a FitError that says why the data shows no such curve."""
     kind = MitscherlichFromZero if name == "mitscherlich" and not intercept else SHAPES[name]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xl_regress.core.curve_sample import Array, Sample
+from xl_regress.core.curve_sample import Sample
 from xl_regress.core.curve_shapes import LinearPlateau, Logistic
 from xl_regress.core.curves import CurveFit
+from xl_regress.core.twofold import Floats
 from xl_regress.errors import FitError
 
 _OPEN = 1e3  # a limit this many times the range of x away is no limit
@@ -27,7 +28,7 @@ class Optimum:
     upper: float | None
 
 
-def quadratic_optimum(b1: float, b2: float, cov: Array, t_critical: float, ratio: float) -> Optimum:
+def quadratic_optimum(b1: float, b2: float, cov: Floats, t_critical: float, ratio: float) -> Optimum:
     """For b0 + b1 x + b2 x², with Fieller's interval. `cov` is the covariance of (b1, b2).
 
     Where the curvature is not significant, Fieller's set is two rays or the whole line. Of two rays, the one
@@ -51,7 +52,9 @@ def quadratic_optimum(b1: float, b2: float, cov: Array, t_critical: float, ratio
     return Optimum(rate, near, far) if q > 0 else Optimum(rate, far, near)
 
 
-def curve_optimum(fit: CurveFit, x: Array, y: Array, weights: Array | None, ratio: float, t_critical: float) -> Optimum:
+def curve_optimum(
+    fit: CurveFit, x: Floats, y: Floats, weights: Floats | None, ratio: float, t_critical: float
+) -> Optimum:
     """For a curve fitted to this data, with the profile-likelihood interval.
 
     Its limits are the lowest and highest best rate of any curve whose sum of squares is within
@@ -84,7 +87,7 @@ def curve_optimum(fit: CurveFit, x: Array, y: Array, weights: Array | None, rati
     )
 
 
-def _condensed(fit: CurveFit, sample: Sample, residuals: Array) -> Sample:
+def _condensed(fit: CurveFit, sample: Sample, residuals: Floats) -> Sample:
     """A large sample in bins. Only residuals are averaged, and `fit` remains the least-squares fit."""
     bins = replace(sample, y=residuals).binned()
     if len(bins.x) == len(sample.x):
@@ -96,7 +99,7 @@ def _extreme(fit: CurveFit, sample: Sample, threshold: float, price: float, side
     """The lowest (side -1) or highest (1) scaled best rate of the curves that fit within the threshold."""
     shape = fit.shape
 
-    def score(theta: Array) -> Array:
+    def score(theta: Floats) -> Floats:
         """For one theta, the allowed heights are an interval, and the best rate is extreme at its ends."""
         line = shape.fit(theta, sample)
         room = np.sqrt((threshold - line.misfit) / line.spread)
@@ -104,7 +107,7 @@ def _extreme(fit: CurveFit, sample: Sample, threshold: float, price: float, side
         reach = np.clip(side * rates, -_OPEN, _OPEN).max(axis=0)
         return np.where(room >= 0, reach, _RULED_OUT * (1 + line.misfit / threshold))
 
-    def best_score(first: Array) -> Array:
+    def best_score(first: Floats) -> Floats:
         second = shape.second_axis(first)
         if second is None:
             return score(first[..., None])
@@ -116,7 +119,7 @@ def _extreme(fit: CurveFit, sample: Sample, threshold: float, price: float, side
     return side * float(_peak(best_score, np.unique(np.concatenate((shape.axis, nearby, sharper)))))
 
 
-def _peak(score: Callable[[Array], Array], grid: Array) -> Array:
+def _peak(score: Callable[[Floats], Floats], grid: Floats) -> Floats:
     """The highest score along the last dimension of `grid`, closing in sixfold each round."""
     for _ in range(_ROUNDS):
         best = score(grid).argmax(axis=-1)[..., None]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xl_regress.core.quantile_covariance import sandwich_root
-from xl_regress.core.quantile_simplex import Array, Simplex
+from xl_regress.core.quantile_simplex import Simplex
+from xl_regress.core.twofold import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +16,13 @@ class QuantileFit:
     Unless `unique`, other coefficients reach the same `objective`.
     """
 
-    coef: Array
-    cov_root: Array | None
+    coef: Floats
+    cov_root: Floats | None
     objective: float
     unique: bool
 
 
-def fit_quantile(design: Array, y: Array, level: float, weights: Array | None = None) -> QuantileFit:
+def fit_quantile(design: Floats, y: Floats, level: float, weights: Floats | None = None) -> QuantileFit:
     """Minimise the sum of weight × check loss. `design` has full column rank."""
     weights = np.ones(len(y)) if weights is None else weights
     design = np.asfortranarray(design)
@@ -40,7 +41,7 @@ def fit_quantile(design: Array, y: Array, level: float, weights: Array | None = 
     )
 
 
-def quantile_loss(y: Array, level: float, weights: Array | None = None, centre: bool = True) -> float:
+def quantile_loss(y: Floats, level: float, weights: Floats | None = None, centre: bool = True) -> float:
     """The least loss of a constant, or the loss of zero if not `centre`: the baseline of the pseudo-R²."""
     weights = np.ones(len(y)) if weights is None else weights
     if centre:
@@ -50,10 +51,10 @@ def quantile_loss(y: Array, level: float, weights: Array | None = None, centre: 
     return _loss(y, level, weights)
 
 
-def _loss(residuals: Array, level: float, weights: Array) -> float:
+def _loss(residuals: Floats, level: float, weights: Floats) -> float:
     return float(weights @ (residuals * (level - (residuals < 0))))
 
 
-def _unit(values: Array) -> Array:
+def _unit(values: Floats) -> Floats:
     """A power of two near the size of each column. Dividing by it loses nothing."""
     return np.asarray(np.ldexp(0.5, np.frexp(np.abs(values).max(axis=0))[1]))

@@ -3,14 +3,15 @@
 import numpy as np
 
 from xl_regress.core.distributions import normal_quantile
-from xl_regress.core.quantile_simplex import Array, Simplex
+from xl_regress.core.quantile_simplex import Simplex
+from xl_regress.core.twofold import Floats
 
 # Rows expected on the thinner side of the fit.
 _FEWEST = 2
 _FEWEST_FOR_NEIGHBOURS = 10
 
 
-def sandwich_root(simplex: Simplex, residuals: Array, level: float) -> Array | None:
+def sandwich_root(simplex: Simplex, residuals: Floats, level: float) -> Floats | None:
     """R's summary.rq with se = "nid", or with "ker" where the data is too thin or tied for that."""
     n, p = simplex.q.shape
     beyond = round(n * min(level, 1 - level), 9)
@@ -36,7 +37,7 @@ def _bandwidth(level: float, n: int) -> float:
     return float(band)
 
 
-def _between_neighbours(simplex: Simplex, level: float, band: float) -> Array | None:
+def _between_neighbours(simplex: Simplex, level: float, band: float) -> Floats | None:
     """Hendricks and Koenker's density, from the gap between the fits on either side. None if they touch."""
     upper, lower = simplex.solve(level + band), simplex.solve(level - band)
     gap = simplex.design @ (upper - lower)
@@ -45,7 +46,7 @@ def _between_neighbours(simplex: Simplex, level: float, band: float) -> Array | 
     return 2 * band / (gap * simplex.weights)
 
 
-def _by_kernel(residuals: Array, level: float, band: float) -> Array | None:
+def _by_kernel(residuals: Floats, level: float, band: float) -> Floats | None:
     """Powell's density. None if the middle half of the residuals are all the same."""
     lower, upper = np.quantile(residuals, (0.25, 0.75))
     spread = min(residuals.std(ddof=1), (upper - lower) / 1.34)
@@ -53,5 +54,5 @@ def _by_kernel(residuals: Array, level: float, band: float) -> Array | None:
     return _normal_density(np.minimum(np.abs(residuals), 40 * width) / width) / width if width > 0 else None
 
 
-def _normal_density(z: Array) -> Array:
+def _normal_density(z: Floats) -> Floats:
     return np.asarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi))

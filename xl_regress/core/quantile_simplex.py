@@ -6,9 +6,8 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
+from xl_regress.core.twofold import Floats
 from xl_regress.errors import FitError
-
-Array = NDArray[np.float64]
 
 _FLAT = 1e-12  # a slope under this share of its largest possible size is rounding
 _NUDGE = 1e-60
@@ -23,7 +22,7 @@ class Simplex:
     coordinates, `q = design @ to_coef`, so the scale and correlation of the columns do not matter.
     """
 
-    def __init__(self, design: Array, y: Array, weights: Array) -> None:
+    def __init__(self, design: Floats, y: Floats, weights: Floats) -> None:
         self.design, self.y, self.weights = design, y, weights
         self.level = 0.5
         self._sizes = np.abs(design)
@@ -36,7 +35,7 @@ class Simplex:
         self._flat = _FLAT * float(np.linalg.norm(weights))
         self._tilt = np.zeros(design.shape[1])
 
-    def solve(self, level: float) -> Array:
+    def solve(self, level: float) -> Floats:
         """The minimum for `level`, from the last vertex reached, confirmed on residuals computed afresh."""
         self._pull = np.where(self._pull == 0, 0, self.weights * (level - (self._pull < 0)))
         self.level = level
@@ -79,14 +78,14 @@ class Simplex:
             part._descend()
         self.basis, self._residuals[rows], self._pull[rows] = rows[part.basis], part._residuals, part._pull
 
-    def residuals(self, coef: Array) -> Array:
+    def residuals(self, coef: Floats) -> Floats:
         """Exactly 0 for each row that is on the fit but for rounding."""
         residuals = self.y - self.design @ coef
         residuals[self.basis] = 0
         residuals[np.abs(residuals) <= self.rounding(coef)] = 0
         return residuals
 
-    def rounding(self, coef: Array) -> Array:
+    def rounding(self, coef: Floats) -> Floats:
         """A bound on the rounding error in each fitted value."""
         return np.asarray(1e-14 * (self._sizes @ np.abs(coef)) + 1e-15 * np.abs(coef).max())
 
@@ -104,12 +103,12 @@ class Simplex:
         self._descend()
         return bool(on_fit[self.basis].all())
 
-    def _coef(self) -> Array:
+    def _coef(self) -> Floats:
         rows, y = self.design[self.basis], self.y[self.basis]
         coef = np.linalg.solve(rows, y)
         return np.asarray(coef + np.linalg.solve(rows, y - rows @ coef))
 
-    def _slopes(self) -> tuple[Array, Array]:
+    def _slopes(self) -> tuple[Floats, Floats]:
         """The loss's slopes on raising, then lowering, the fit at each basis row, and the edges' lengths."""
         pull = (self._pull @ self.q + self._tilt) @ self._edges
         own = np.where(self.basis < 0, 0, self.weights[self.basis])
@@ -151,7 +150,7 @@ class Simplex:
         self._edges -= np.outer(edge, pivots / pivots[slot])
         self._edges[:, slot] = edge / pivots[slot]
 
-    def _line_search(self, change: Array, descent: float, noise: float) -> tuple[NDArray[np.intp], int]:
+    def _line_search(self, change: Floats, descent: float, noise: float) -> tuple[NDArray[np.intp], int]:
         """The rows that the fit passes on the way down an edge, and the row at the bottom."""
         nearness = change / self._residuals  # positive for the rows ahead
         # Most steps are short, so only the nearest rows are sorted. A sample says how near that is.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from xl_regress.book.protocol import NAME_PREFIX
 from xl_regress.data.address import Box, quoted
 from xl_regress.excel.native import Native
+from xl_regress.report.sheet import NAME_PREFIX
 
 _BAND_CELLS = 100_000  # as many as cross in one call, which keeps a 32-bit Excel within its memory
 

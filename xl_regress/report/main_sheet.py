@@ -8,7 +8,6 @@ from xl_regress.report import tables, toolpak
 from xl_regress.report.charts import toolpak_charts
 from xl_regress.report.notes import cautions, left_out_line, model_line, names_every_row
 from xl_regress.report.numbers import Entry
-from xl_regress.report.page import text_width
 from xl_regress.report.sheet import Sheet
 from xl_regress.report.verdicts import headline
 from xl_regress.report.watch import add_watch
@@ -54,13 +53,5 @@ def main_sheet(name: str, findings: Findings, reading: str | None) -> Sheet:
             toolpak.put_rows(sheet, end + 4, header, [list(row) for row in table.rows])
             end += 4 + len(table.rows)
     sheet.print_area = Box(1, 1, end, right)
-    sheet.widths = dict.fromkeys(range(1, toolpak.WIDTH + 1), 14.0) | {1: 20, 4: 19, toolpak.WIDTH + 1: 3}
-    for (row, column), cell in sheet.cells.items():
-        if (
-            row >= 16
-            and column <= toolpak.WIDTH
-            and isinstance(cell.value, str)
-            and (cell.style.italic or row < 18 + len(model.terms))
-        ):
-            sheet.widths[column] = max(sheet.widths[column], min(text_width(cell.value) + 2, 60))
+    sheet.widths = toolpak.widths(sheet, model)
     return sheet

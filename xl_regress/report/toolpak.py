@@ -9,6 +9,7 @@ from xl_regress.data.address import MAX_ROWS
 from xl_regress.data.grid import CellError
 from xl_regress.model.fitted import Model
 from xl_regress.report.numbers import Entry, cell_value
+from xl_regress.report.page import text_width
 from xl_regress.report.sheet import PLAIN, Block, Sheet, Style
 from xl_regress.report.workings import Workings
 from xl_regress.spec import Family
@@ -18,6 +19,7 @@ LAST = Style(bottom="medium")
 NOTES_COLUMN = 4
 NOTE_ROWS = range(2, 10)
 WIDTH = 9
+_TERMS_HEADER = 16
 
 Columns = list[tuple[str, Any]]
 
@@ -82,11 +84,11 @@ def put_summary(sheet: Sheet, model: Model, notes: list[str]) -> int:
     level += ".0" * ("." not in level)
     header = ["Coefficients", "Standard Error", "t Stat", "P-value", "Lower 95%", "Upper 95%"]
     rows = _coefficients(model)
-    put_rows(sheet, 16, [None, *header, f"Lower {level}%", f"Upper {level}%"], rows)
+    put_rows(sheet, _TERMS_HEADER, [None, *header, f"Lower {level}%", f"Upper {level}%"], rows)
     last = len(NOTE_ROWS) - 1
     for row, note in zip(NOTE_ROWS, [*notes[:last], " ".join(notes[last:])], strict=False):
         sheet.put(row, NOTES_COLUMN, [note or None])
-    return 16 + len(rows)
+    return _TERMS_HEADER + len(rows)
 
 
 def residual_columns(model: Model) -> Columns:
@@ -118,3 +120,13 @@ def put_row_blocks(workings: Workings, model: Model, summary_end: int) -> None:
         rest = workings.values("Residual output, continued", [(name, cells[count:]) for name, cells in columns])
         where = rest[0].corner
         sheet.put(top - 2, 1, [f"The sheet ends at observation {count:,}. The rest continue from {where}."])
+
+
+def widths(sheet: Sheet, model: Model) -> dict[int, float]:
+    """Wide enough for the terms' names, and for the headers from the coefficients' down."""
+    wide = dict.fromkeys(range(1, WIDTH + 1), 14.0) | {1: 20, 4: 19, WIDTH + 1: 3}
+    for (row, column), cell in sheet.cells.items():
+        is_label = row >= _TERMS_HEADER and (cell.style.italic or row <= _TERMS_HEADER + 1 + len(model.terms))
+        if is_label and column <= WIDTH and isinstance(cell.value, str):
+            wide[column] = max(wide[column], min(text_width(cell.value) + 2, 60))
+    return wide
